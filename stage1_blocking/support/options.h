@@ -1,0 +1,61 @@
+/* The command line. Stage 1's options are built in, and each later stage adds its own. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include "status.h"
+#include "string_list.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One option. Exactly one of the pointers at the end is set: it says what kind of value the option
+ * takes, and where the value goes. */
+struct option_rule {
+    const char *name; /* without the dashes */
+    char letter;      /* the short form, or 0 */
+    const char *help;
+    const char *needs; /* the name of an option that it makes no sense without, or NULL */
+    bool zero_allowed; /* for seconds */
+
+    bool *flag;
+    int64_t *seconds; /* stored as nanoseconds */
+    size_t *number;   /* 1 or more */
+    struct string_list *files;
+};
+
+enum { OPTIONS_MAX = 24, OPTION_NOT_GIVEN = -1 };
+
+struct options {
+    const char *program; /* the name that starts each message */
+    struct string_list urls;
+    struct string_list url_files;
+    bool include;
+    bool summary;
+    int64_t max_time;   /* 0 or OPTION_NOT_GIVEN: no limit */
+    enum status status; /* the exit code, after a call has returned false */
+
+    /* The rest is the parser's own. */
+    const char *purpose, *example;
+    bool help, version;
+    struct option_rule rules[OPTIONS_MAX];
+    bool given[OPTIONS_MAX];
+    size_t rule_count;
+};
+
+/* `purpose` and `example` (arguments only) are for --help. The struct must not move afterwards. */
+void options_init(struct options *options, const char *purpose, const char *example);
+void options_add(struct options *options, struct option_rule rule);
+
+/* Each returns true to go on, or false after printing help or an error. options_read is the other
+ * two in turn: it parses the arguments, and then loads the --urls files. argv is left unchanged. */
+bool options_read(struct options *options, int argc, char **argv);
+bool options_parse(struct options *options, int argc, char **argv);
+bool options_load_urls(struct options *options);
+
+/* Prints "program: subject: problem" and returns false. */
+bool options_refuse(struct options *options, const char *subject, const char *problem);
+
+/* Frees the URLs and the lists of every `files` option. */
+void options_free(struct options *options);
+
+#endif

@@ -1,10 +1,9 @@
 cmake_minimum_required(VERSION 3.16)
 project(ioloop C)
 
-include(.cmake/settings.cmake)
 include(.cmake/stage.cmake)
 
-set(IOLOOP_STAGES 1 2 3 4 5)
+set(IOLOOP_STAGES 1)
 foreach(number IN LISTS IOLOOP_STAGES)
   add_subdirectory(${IOLOOP_STAGE_${number}})
 endforeach()

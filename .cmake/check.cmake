@@ -1,0 +1,46 @@
+# add_tests, which adds tests/ for the stages in IOLOOP_STAGES, and the target `check`.
+
+# The programs and libraries that a plain build of `folder` makes.
+function(list_built_targets result folder)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(subfolders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  set(built)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE)_LIBRARY)$")
+      get_target_property(excluded ${target} EXCLUDE_FROM_ALL)
+      if(NOT excluded)
+        list(APPEND built ${target})
+      endif()
+    endif()
+  endforeach()
+  foreach(subfolder IN LISTS subfolders)
+    get_property(excluded DIRECTORY "${subfolder}" PROPERTY EXCLUDE_FROM_ALL)
+    if(NOT excluded)
+      list_built_targets(below "${subfolder}")
+      list(APPEND built ${below})
+    endif()
+  endforeach()
+  set(${result} ${built} PARENT_SCOPE)
+endfunction()
+
+# add_test_target(name ctest-arguments...) adds a target that builds everything and runs CTest.
+function(add_test_target name)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  math(EXPR jobs "2 * ${cores}") # most tests spend their time waiting
+  add_custom_target(${name}
+    COMMAND "${CMAKE_CTEST_COMMAND}" --output-on-failure -j ${jobs} ${ARGN}
+    WORKING_DIRECTORY "${IOLOOP_BUILD}" USES_TERMINAL VERBATIM)
+  add_dependencies(${name} everything)
+endfunction()
+
+macro(add_tests)
+  if(IOLOOP_TESTS)
+    enable_testing()
+    add_custom_target(everything)
+    add_subdirectory("${IOLOOP_ROOT}/tests" tests)
+    list_built_targets(built "${IOLOOP_START}")
+    add_dependencies(everything ${built})
+    add_test_target(check)
+  endif()
+endmacro()

@@ -1,0 +1,84 @@
+# add_stage, the one call in each stage's CMakeLists.txt.
+
+include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/settings.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/check.cmake")
+
+# add_stage(N  PROGRAM files...  [FETCHER files...]  [LIBRARY files...])
+#
+#   PROGRAM   only this stage's program uses these
+#   FETCHER   parts of the fetcher that later stages inherit: the target stageN_fetcher
+#   LIBRARY   parts of the event loop library, which know nothing of HTTP: stageN_library
+#
+# Each of the two targets brings those of the earlier stages with it, and their include paths.
+macro(add_stage number)
+  add_stage_targets(${number} ${ARGN})
+  if(IOLOOP_TOP_LEVEL AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/examples/CMakeLists.txt")
+    add_subdirectory(examples)
+  endif()
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL IOLOOP_START) # this stage is being built alone
+    set(IOLOOP_STAGES ${number})
+    add_tests()
+  endif()
+endmacro()
+
+function(add_stage_targets number)
+  cmake_parse_arguments(files "" "" "PROGRAM;FETCHER;LIBRARY" ${ARGN})
+  set(name ${IOLOOP_STAGE_${number}})
+  math(EXPR before "${number} - 1")
+  if(before AND NOT TARGET stage${before}_library)
+    add_subdirectory(../${IOLOOP_STAGE_${before}} ${IOLOOP_STAGE_${before}} EXCLUDE_FROM_ALL)
+  endif()
+
+  foreach(kind IN ITEMS PROGRAM FETCHER LIBRARY)
+    list(TRANSFORM files_${kind} PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+    set_property(GLOBAL PROPERTY IOLOOP_${kind}_${number} ${files_${kind}})
+  endforeach()
+
+  add_library(stage${number}_library STATIC ${files_LIBRARY})
+  add_library(stage${number}_fetcher STATIC ${files_FETCHER})
+  target_include_directories(stage${number}_library PUBLIC . support)
+  target_link_libraries(stage${number}_library PUBLIC Threads::Threads)
+  target_link_libraries(stage${number}_fetcher PUBLIC stage${number}_library)
+  if(before)
+    target_link_libraries(stage${number}_library PUBLIC stage${before}_library)
+    target_link_libraries(stage${number}_fetcher PUBLIC stage${before}_fetcher)
+  endif()
+  add_executable(${name} ${files_PROGRAM})
+  target_link_libraries(${name} PRIVATE stage${number}_fetcher)
+  add_standalone(${number})
+endfunction()
+
+# stage_files(result N kinds...) lists the files of those kinds that stage N is made of, inherited
+# ones included. Tests use it to compile a stage in a special way.
+function(stage_files result number)
+  set(all)
+  foreach(kind IN LISTS ARGN)
+    foreach(stage RANGE 1 ${number})
+      get_property(files GLOBAL PROPERTY IOLOOP_${kind}_${stage})
+      if(stage EQUAL number OR NOT kind STREQUAL "PROGRAM")
+        list(APPEND all ${files})
+      endif()
+    endforeach()
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+# The target `standalone` writes one flat folder for each stage. A copy that differs from its source
+# may be a learner's work, so the script leaves it alone.
+function(add_standalone number)
+  if(NOT IOLOOP_TOP_LEVEL)
+    return()
+  endif()
+  if(NOT TARGET standalone)
+    add_custom_target(standalone)
+  endif()
+  stage_files(files ${number} PROGRAM FETCHER LIBRARY)
+  list(JOIN files "$<SEMICOLON>" files)
+  add_custom_target(standalone${number}
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}"
+            "-DFOLDER=${IOLOOP_BUILD}/standalone/${IOLOOP_STAGE_${number}}"
+            -P "${IOLOOP_ROOT}/.cmake/standalone.cmake"
+    VERBATIM)
+  add_dependencies(standalone standalone${number})
+endfunction()

@@ -1,0 +1,25 @@
+# Copies FILES into FOLDER. It records a hash of each copy, so that next time it can tell a copy
+# that is merely out of date from one that a learner has edited.
+
+cmake_minimum_required(VERSION 3.16)
+
+foreach(source IN LISTS FILES)
+  get_filename_component(name "${source}" NAME)
+  set(copy "${FOLDER}/${name}")
+  set(record "${FOLDER}/.copied/${name}")
+  if(EXISTS "${copy}")
+    file(SHA256 "${copy}" found)
+    set(written "")
+    if(EXISTS "${record}")
+      file(READ "${record}" written)
+    endif()
+    if(NOT found STREQUAL written)
+      message(STATUS "Kept your edited ${copy}; delete it to get a fresh copy")
+      continue()
+    endif()
+  endif()
+  configure_file("${source}" "${copy}" COPYONLY)
+  file(SHA256 "${copy}" written)
+  file(WRITE "${record}" "${written}")
+endforeach()
+message(STATUS "Wrote ${FOLDER}; build it there with: cc *.c -pthread")

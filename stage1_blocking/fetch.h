@@ -1,0 +1,11 @@
+/* Fetches one URL over a blocking socket. */
+#ifndef FETCH_H
+#define FETCH_H
+
+#include "transfer.h"
+
+/* Returns when the reply is complete or the transfer has failed. The caller begins and ends the
+ * transfer. Several threads may each fetch their own. */
+void fetch(struct transfer *transfer);
+
+#endif

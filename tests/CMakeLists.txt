@@ -1,2 +1,4 @@
 # One folder for each kind of check. IOLOOP_STAGES lists the stages that this build tests.
 
+add_subdirectory(harness) # first: the others use its library and add_scenario_tests
+add_subdirectory(scenarios)

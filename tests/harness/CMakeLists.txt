@@ -1,0 +1,27 @@
+# harness_kit: what black-box tests are made of. kit.h lists the parts.
+add_library(harness_kit STATIC
+  buffer.c expect.c files.c launch.c net.c process.c replies.c runner.c server.c table.c valgrind.c
+  watchdog.c)
+target_include_directories(harness_kit PUBLIC .)
+target_link_libraries(harness_kit PUBLIC Threads::Threads)
+list(JOIN IOLOOP_STAGES "" stages)
+target_compile_definitions(harness_kit PRIVATE
+  _GNU_SOURCE "HARNESS_BIN=\"${IOLOOP_BIN}\"" "HARNESS_STAGES=\"${stages}\""
+  HARNESS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
+
+# add_scenario_tests(TARGET [LABELS labels...])
+#
+# For a program whose main is run_scenarios: makes the test stageN.TARGET.SCENARIO, labelled stageN
+# and `scenario`, for each scenario and each stage of this build that it declares an outcome for.
+# CTest asks the program for its list, so a scenario is named in one place only.
+function(add_scenario_tests target)
+  cmake_parse_arguments(extra "" "" "LABELS" ${ARGN})
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}_tests.cmake")
+  file(WRITE "${script}"
+    "set(name ${target})\n"
+    "set(runner [==[${IOLOOP_BIN}/${target}]==])\n"
+    "set(stages ${IOLOOP_STAGES})\n"
+    "set(labels scenario ${extra_LABELS})\n"
+    "include([==[${IOLOOP_ROOT}/tests/harness/discover.cmake]==])\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
+endfunction()

@@ -1,0 +1,123 @@
+/* Starts a program in a known state. The test may have threads, so all that needs memory is made
+ * ready before the fork. */
+#include "launch.h"
+
+#include "expect.h"
+#include "files.h"
+#include "valgrind.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define PRELOAD_VARIABLE "DYLD_INSERT_LIBRARIES"
+#else
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+#endif
+
+enum { EXIT_CANNOT_START = 127, STRAY_FD_LIMIT = 256, VALGRIND_OWN_FDS = 13 };
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+
+static bool is_named_in(const char *const *settings, const char *setting) {
+    size_t length = strcspn(setting, "=");
+    for (; settings && *settings; settings++) {
+        if (strcspn(*settings, "=") == length && strncmp(*settings, setting, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Of two settings of one name, the later wins. */
+static const char **make_environment(const struct command *command) {
+    struct args all = {0}, kept = {0};
+    args_add_all(&all, (const char *const *)environ);
+    args_add(&all, "IOLOOP_TRACE"); /* a trace left on in the shell would fill standard error */
+    if (command->preload) {
+        const char *options = getenv("ASAN_OPTIONS");
+        args_add(&all, format(PRELOAD_VARIABLE "=%s", command->preload));
+        args_add(&all, format("ASAN_OPTIONS=verify_asan_link_order=0:%s", options ? options : ""));
+    }
+    args_add_all(&all, command->env);
+    for (size_t i = 0; i < all.count; i++) {
+        if (strchr(all.items[i], '=') && !is_named_in(all.items + i + 1, all.items[i]))
+            args_add(&kept, all.items[i]);
+    }
+    return kept.items ? kept.items : lasting(sizeof(char *));
+}
+
+static int open_input(const char *text) {
+    int fd = temp_descriptor();
+    size_t size = text ? strlen(text) : 0;
+    must(size == 0 || (write(fd, text, size) == (ssize_t)size && lseek(fd, 0, SEEK_SET) == 0),
+         "write the program's input");
+    return fd;
+}
+
+static int open_output(const struct command *command, int capture_fd) {
+    int fd = command->output_path
+                 ? open(command->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+                 : fcntl(command->output_fd ? command->output_fd : capture_fd, F_DUPFD_CLOEXEC, 0);
+    must(fd >= 0, "open the program's output");
+    return fd;
+}
+
+/* Makes fds[i] descriptor i, and closes those that the test itself was started with. */
+static void arrange_descriptors(const int *fds, int count) {
+    for (int fd = 0; fd < count; fd++) {
+        dup2(fds[fd], fd);
+        fcntl(fd, F_SETFD, 0);
+    }
+    for (int fd = count; fd < STRAY_FD_LIMIT; fd++)
+        close(fd);
+}
+
+static void reset_signals(int ignored) {
+    for (int number = 1; number < NSIG; number++)
+        signal(number, number == ignored ? SIG_IGN : SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool set_limit(int resource, long value) {
+    struct rlimit limit = {(rlim_t)value, (rlim_t)value};
+    return value == 0 || setrlimit(resource, &limit) == 0;
+}
+
+pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) {
+    struct args argv = {0};
+    long max_descriptors = command->max_descriptors;
+    if (log_fd >= 0) {
+        valgrind_add_command(&argv);
+        max_descriptors += max_descriptors ? VALGRIND_OWN_FDS : 0;
+    }
+    args_add(&argv, command->program);
+    args_add_all(&argv, command->args);
+    const char **environment = make_environment(command);
+    const char *complaint = format("cannot start %s: is it built?\n", command->program);
+    int fds[] = {open_input(command->input), open_output(command, out_fd), err_fd, log_fd};
+
+    pid_t pid = fork();
+    must(pid >= 0, "fork");
+    setpgid(pid, 0); /* in both processes, so that it is done whichever runs first */
+    if (pid == 0) {
+        arrange_descriptors(fds, log_fd >= 0 ? VALGRIND_LOG_FD + 1 : VALGRIND_LOG_FD);
+        reset_signals(command->ignored_signal);
+        environ = (char **)environment;
+        if (set_limit(RLIMIT_NOFILE, max_descriptors) &&
+            set_limit(RLIMIT_FSIZE, command->max_file_size) &&
+            (!command->cwd || chdir(command->cwd) == 0))
+            execvp(argv.items[0], (char *const *)argv.items);
+        ssize_t written = write(STDERR_FILENO, complaint, strlen(complaint));
+        (void)written;
+        _exit(EXIT_CANNOT_START);
+    }
+    close(fds[STDIN_FILENO]);
+    close(fds[STDOUT_FILENO]);
+    return pid;
+}

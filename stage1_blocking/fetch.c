@@ -3,25 +3,12 @@
 #include "fetch.h"
 
 #include "clock.h"
+#include "resolve.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
-
-/* Returns the host's addresses, or NULL. Nothing can cut this wait short, not even --max-time. */
-static struct addrinfo *look_up(struct transfer *transfer) {
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *addresses;
-    errno = 0;
-    int code = getaddrinfo(transfer->url.host, transfer->url.port, &hints, &addresses);
-    if (code != 0) {
-        transfer_fail_lookup(transfer, code, errno);
-        return NULL;
-    }
-    return addresses;
-}
 
 /* A socket's timeout bounds one call, and --max-time bounds the whole fetch. So before each call
  * the timeout is set again, to the time that is left. Returns false if there is none. */
@@ -104,7 +91,8 @@ static void receive_reply(struct transfer *transfer, int fd) {
 }
 
 void fetch(struct transfer *transfer) {
-    struct addrinfo *addresses = look_up(transfer);
+    struct addrinfo *addresses;
+    transfer_record(transfer, resolve(transfer->url.host, transfer->url.port, 0, &addresses));
     if (!addresses)
         return;
     int fd = connect_to_any(transfer, addresses);

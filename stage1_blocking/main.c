@@ -7,7 +7,7 @@
 static enum status fetch_all(const struct options *options) {
     struct output *output = output_open(options, false);
     if (!output)
-        return STATUS_NO_MEMORY;
+        return options_out_of_memory(options);
     for (size_t i = 0; i < options->urls.count && !output_is_broken(output); i++) {
         struct transfer transfer;
         if (transfer_begin(&transfer, options, output, i))

@@ -57,6 +57,11 @@ bool options_refuse(struct options *options, const char *subject, const char *pr
     return false;
 }
 
+enum status options_out_of_memory(const struct options *options) {
+    fprintf(stderr, "%s: out of memory\n", options->program);
+    return STATUS_NO_MEMORY;
+}
+
 static bool refuse_rule(struct options *options, const struct option_rule *rule,
                         const char *problem) {
     char name[64];

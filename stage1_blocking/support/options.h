@@ -55,6 +55,9 @@ bool options_load_urls(struct options *options);
 /* Prints "program: subject: problem" and returns false. */
 bool options_refuse(struct options *options, const char *subject, const char *problem);
 
+/* Prints "program: out of memory" and returns the exit code for that. */
+enum status options_out_of_memory(const struct options *options);
+
 /* Frees the URLs and the lists of every `files` option. */
 void options_free(struct options *options);
 

@@ -31,10 +31,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct output *output_open(const struct options *options, bool overlapping) {
     struct output *output = calloc(1, sizeof *output + options->urls.count * sizeof(struct entry));
-    if (!output) {
-        fprintf(stderr, "%s: out of memory\n", options->program);
+    if (!output)
         return NULL;
-    }
     output->options = options;
     /* Take the spool's descriptor before the sockets take them all. If that fails, only a URL that
      * has to wait will suffer, and it will say so. */

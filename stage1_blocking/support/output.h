@@ -21,7 +21,7 @@ struct outcome {
 struct output;
 
 /* `overlapping` says that URLs will be fetched at the same time. `options` must outlive the output.
- * On failure, prints why and returns NULL. */
+ * Returns NULL if memory is short. */
 struct output *output_open(const struct options *options, bool overlapping);
 
 /* Adds bytes for URL number `index`. Returns false if they could not be kept, with errno set. */

@@ -4,13 +4,12 @@
 #include "clock.h"
 
 #include <errno.h>
-#include <netdb.h>
 
 bool transfer_has_failed(const struct transfer *transfer) {
     return transfer->outcome.failure.status != STATUS_OK;
 }
 
-static void record(struct transfer *transfer, struct failure failure) {
+void transfer_record(struct transfer *transfer, struct failure failure) {
     if (!transfer_has_failed(transfer))
         transfer->outcome.failure = failure;
 }
@@ -24,7 +23,8 @@ static void deliver(enum response_part part, const char *bytes, size_t size, voi
         transfer_has_failed(transfer))
         return;
     if (!output_write(transfer->output, transfer->index, bytes, size))
-        record(transfer, (struct failure){STATUS_OUTPUT, "cannot write the spool file", errno});
+        transfer_record(transfer,
+                        (struct failure){STATUS_OUTPUT, "cannot write the spool file", errno});
 }
 
 bool transfer_begin(struct transfer *transfer, const struct options *options, struct output *output,
@@ -38,7 +38,7 @@ bool transfer_begin(struct transfer *transfer, const struct options *options, st
         .started = now,
     };
     response_init(&transfer->response, deliver, transfer);
-    record(transfer, url_parse(&transfer->url, options->urls.items[index]));
+    transfer_record(transfer, url_parse(&transfer->url, options->urls.items[index]));
     return !transfer_has_failed(transfer);
 }
 
@@ -46,13 +46,15 @@ bool transfer_receive(struct transfer *transfer, const char *bytes, size_t size)
     bool more = size > 0 && response_feed(&transfer->response, bytes, size);
     if (size == 0)
         response_close(&transfer->response);
-    record(transfer, transfer->response.failure);
+    transfer_record(transfer, transfer->response.failure);
     output_flush(transfer->output); /* so that a slow body is seen as it comes */
     return more && !transfer_has_failed(transfer) && !output_is_broken(transfer->output);
 }
 
 static const char *describe(enum status status) {
     switch (status) {
+    case STATUS_LOOKUP:
+        return "host lookup failed";
     case STATUS_CONNECT:
         return "cannot connect";
     case STATUS_SEND:
@@ -68,22 +70,9 @@ static const char *describe(enum status status) {
 
 void transfer_fail(struct transfer *transfer, enum status status, int error) {
     if (error == ENOMEM)
-        record(transfer, (struct failure){STATUS_NO_MEMORY, "out of memory", 0});
+        transfer_record(transfer, (struct failure){STATUS_NO_MEMORY, "out of memory", 0});
     else
-        record(transfer, (struct failure){status, describe(status), error});
-}
-
-void transfer_fail_lookup(struct transfer *transfer, int code, int error) {
-    /* With no descriptor to read /etc/hosts by, getaddrinfo may claim that there is no such name.
-     */
-    if (code == EAI_MEMORY)
-        transfer_fail(transfer, STATUS_LOOKUP, ENOMEM);
-    else if (code == EAI_SYSTEM || error == EMFILE || error == ENFILE)
-        record(transfer, (struct failure){STATUS_LOOKUP, "host lookup failed", error});
-    else if (code == EAI_AGAIN)
-        record(transfer, (struct failure){STATUS_LOOKUP, "host lookup failed: no answer", 0});
-    else
-        record(transfer, (struct failure){STATUS_LOOKUP, "host lookup failed: no such name", 0});
+        transfer_record(transfer, (struct failure){status, describe(status), error});
 }
 
 void transfer_discard(struct transfer *transfer) {

@@ -36,12 +36,12 @@ bool transfer_begin(struct transfer *transfer, const struct options *options, st
  * Returns true while more are wanted. */
 bool transfer_receive(struct transfer *transfer, const char *bytes, size_t size);
 
-/* Records that connecting, sending or receiving failed with the errno value `error`, or that the
- * time ran out or the user interrupted (`error` is 0). Only the first failure counts. */
+/* Records that a step failed with the errno value `error`, or that the time ran out or the user
+ * interrupted (`error` is 0). Only the first failure counts. */
 void transfer_fail(struct transfer *transfer, enum status status, int error);
 
-/* The same for a lookup, with the code that getaddrinfo returned and the errno that it left. */
-void transfer_fail_lookup(struct transfer *transfer, int code, int error);
+/* The same, for a result that brings its own explanation. A success changes nothing. */
+void transfer_record(struct transfer *transfer, struct failure failure);
 
 bool transfer_has_failed(const struct transfer *transfer);
 

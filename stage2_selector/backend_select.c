@@ -1,0 +1,66 @@
+/* The select back end, the oldest. The descriptors are bits in sets of a fixed size, which every
+ * wait copies and scans. It calls pselect, whose timeout is in nanoseconds. */
+#include "backend.h"
+
+#include "clock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/select.h>
+
+struct sets {
+    fd_set read, write;
+    int limit; /* one more than the highest descriptor in either */
+};
+
+static void *open_select(void) {
+    struct sets *sets = malloc(sizeof *sets);
+    if (!sets)
+        return NULL;
+    FD_ZERO(&sets->read);
+    FD_ZERO(&sets->write);
+    sets->limit = 0;
+    return sets;
+}
+
+static unsigned events_in(struct sets *sets, int fd) {
+    return (FD_ISSET(fd, &sets->read) ? SELECTOR_READ : 0U) |
+           (FD_ISSET(fd, &sets->write) ? SELECTOR_WRITE : 0U);
+}
+
+static int change_select(void *state, int fd, unsigned before, unsigned after) {
+    (void)before;
+    struct sets *sets = state;
+    if (fd >= FD_SETSIZE) { /* FD_SET would write past the end of the set */
+        errno = EMFILE;
+        return -1;
+    }
+    FD_CLR(fd, &sets->read);
+    FD_CLR(fd, &sets->write);
+    if (after & SELECTOR_READ)
+        FD_SET(fd, &sets->read);
+    if (after & SELECTOR_WRITE)
+        FD_SET(fd, &sets->write);
+
+    if (fd >= sets->limit)
+        sets->limit = fd + 1;
+    while (sets->limit > 0 && !events_in(sets, sets->limit - 1))
+        sets->limit--;
+    return 0;
+}
+
+static int wait_select(void *state, int64_t timeout, struct selector *selector) {
+    struct sets found = *(struct sets *)state; /* a copy, because select overwrites its sets */
+    struct timespec time = {timeout / SECOND, timeout % SECOND};
+    if (pselect(found.limit, &found.read, &found.write, NULL, timeout < 0 ? NULL : &time, NULL) < 0)
+        return -1;
+    for (int fd = 0; fd < found.limit; fd++) {
+        unsigned events = events_in(&found, fd);
+        if (events)
+            selector_report(selector, fd, events);
+    }
+    return 0;
+}
+
+const struct backend selector_with_select = {"select", open_select, free, change_select,
+                                             wait_select};

@@ -49,10 +49,14 @@ void options_free(struct options *options) {
 
 /* ---- Messages ---- */
 
-bool options_refuse(struct options *options, const char *subject, const char *problem) {
+void options_say(const struct options *options, const char *subject, const char *text) {
     fprintf(stderr, "%s: ", options->program);
     text_print(stderr, subject, PATH_MAX);
-    fprintf(stderr, ": %s\n", problem);
+    fprintf(stderr, ": %s\n", text);
+}
+
+bool options_refuse(struct options *options, const char *subject, const char *problem) {
+    options_say(options, subject, problem);
     options->status = STATUS_USAGE;
     return false;
 }

@@ -52,7 +52,8 @@ bool options_read(struct options *options, int argc, char **argv);
 bool options_parse(struct options *options, int argc, char **argv);
 bool options_load_urls(struct options *options);
 
-/* Prints "program: subject: problem" and returns false. */
+/* Both print "program: subject: text". options_refuse also sets the status, and returns false. */
+void options_say(const struct options *options, const char *subject, const char *text);
 bool options_refuse(struct options *options, const char *subject, const char *problem);
 
 /* Prints "program: out of memory" and returns the exit code for that. */

@@ -23,6 +23,9 @@ void ioloop_trace_open(const char *backend);
 void ioloop_trace_wrap_handler(selector_handler **handler, void **arg, const char *name);
 void ioloop_trace_forget_handler(selector_handler *handler, void *arg);
 
+/* Has one descriptor shown by name, and not by number. */
+void ioloop_trace_name_fd(int fd, const char *name);
+
 /* ---- The rest is for when ioloop_tracing is true. Names must be strings that are never freed. */
 
 void ioloop_trace_wait(int64_t timeout);
@@ -31,9 +34,6 @@ void ioloop_trace_end_turn(void);
 
 /* Gives the reason for the next wait: `reason`, and then `name`, which may be empty. */
 void ioloop_trace_reason(const char *reason, const char *name);
-
-/* Has one descriptor shown by name, and not by number. */
-void ioloop_trace_name_fd(int fd, const char *name);
 
 /* One run of a callback. Number 0 is code outside any. */
 struct trace_run {

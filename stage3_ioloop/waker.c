@@ -1,0 +1,47 @@
+/* A selector wakes only for a descriptor. So the loop keeps a pipe to itself, and whoever wants it
+ * awake writes a byte. The byte means nothing, and the news is elsewhere. */
+#include "waker.h"
+
+#include "trace.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Left in the pipe, a byte would end every wait from now on. Any that this read misses cause one
+ * more turn, and are read then. */
+static void drain_waker(int fd, unsigned events, void *arg) {
+    (void)events;
+    (void)arg;
+    char bytes[4096];
+    while (read(fd, bytes, sizeof bytes) == sizeof bytes)
+        continue;
+}
+
+int ioloop_waker_open(struct waker *waker, struct selector *selector) {
+    int ends[2];
+    if (pipe(ends) < 0)
+        return -1;
+    *waker = (struct waker){.read_end = ends[0], .write_end = ends[1]};
+    if (selector_prepare_fd(ends[0]) < 0 || selector_prepare_fd(ends[1]) < 0 ||
+        selector_register(selector, waker->read_end, SELECTOR_READ, drain_waker, NULL) < 0) {
+        int error = errno;
+        ioloop_waker_close(waker);
+        errno = error;
+        return -1;
+    }
+    ioloop_trace_name_fd(waker->read_end, "the waker");
+    return 0;
+}
+
+/* If the pipe is full the write fails, and that is fine: a full pipe is readable too. */
+void ioloop_waker_wake(const struct waker *waker) {
+    int saved = errno; /* a signal handler must not change it under the code that it interrupted */
+    while (write(waker->write_end, "", 1) < 0 && errno == EINTR)
+        continue;
+    errno = saved;
+}
+
+void ioloop_waker_close(struct waker *waker) {
+    close(waker->read_end);
+    close(waker->write_end);
+}

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(stage4_periodic C)
+include(../.cmake/stage.cmake)
+
+add_stage(4
+  PROGRAM main.c
+  FETCHER monitor.c monitor.h
+  LIBRARY periodic.c periodic.h)

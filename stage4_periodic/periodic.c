@@ -1,0 +1,116 @@
+/* A timeout that sets itself again. The next deadline is counted from the last one, and not from
+ * when the callback ended, so the time that the work takes does not add up into drift. */
+#include "periodic.h"
+
+#include "clock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct periodic {
+    struct ioloop *loop;
+    int64_t interval;
+    ioloop_callback *callback;
+    void *arg;
+    const char *name;
+    double jitter;
+    unsigned short seed[3];
+
+    int64_t beat;           /* the one that the coming call, or the current one, belongs to */
+    ioloop_timeout timeout; /* the only one there ever is; 0 when stopped */
+    bool in_callback, freed;
+};
+
+static void tick(void *arg);
+
+struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
+                                    ioloop_callback *callback, void *arg, const char *name) {
+    if (interval <= 0 || !callback) {
+        errno = EINVAL;
+        return NULL;
+    }
+    struct periodic *periodic = malloc(sizeof *periodic);
+    if (!periodic)
+        return NULL;
+    *periodic = (struct periodic){
+        .loop = loop, .interval = interval, .callback = callback, .arg = arg, .name = name};
+    return periodic;
+}
+
+int periodic_set_jitter(struct periodic *periodic, double fraction) {
+    if (!(fraction >= 0 && fraction <= 1)) { /* written so that NaN fails too */
+        errno = EINVAL;
+        return -1;
+    }
+    periodic->jitter = fraction;
+    /* Jitter is for keeping periodics out of step, so no two may draw the same numbers. */
+    periodic->seed[0] = (unsigned short)(uintptr_t)periodic;
+    periodic->seed[1] = (unsigned short)getpid();
+    periodic->seed[2] = (unsigned short)ioloop_time(periodic->loop);
+    return 0;
+}
+
+/* The first beat after `now`, and after the current one. One division skips any number of missed
+ * beats. `now` can be before the current beat, if jitter made the call early. */
+static int64_t next_beat(const struct periodic *periodic, int64_t now) {
+    int64_t missed = now > periodic->beat ? (now - periodic->beat) / periodic->interval : 0;
+    return clock_after(periodic->beat + missed * periodic->interval, periodic->interval);
+}
+
+/* Jitter moves the call and leaves the beat alone, so it cannot add up either. */
+static int64_t time_of_call(struct periodic *periodic) {
+    double offset = (erand48(periodic->seed) - 0.5) * periodic->jitter;
+    return clock_after(periodic->beat, (int64_t)(offset * (double)periodic->interval));
+}
+
+static void set_timeout(struct periodic *periodic, int64_t deadline) {
+    periodic->timeout =
+        ioloop_add_timeout_named(periodic->loop, deadline, tick, periodic, periodic->name);
+}
+
+int periodic_start(struct periodic *periodic) {
+    if (periodic_is_running(periodic))
+        return 0;
+    periodic->beat = clock_after(ioloop_time(periodic->loop), periodic->interval);
+    set_timeout(periodic, time_of_call(periodic));
+    return periodic_is_running(periodic) ? 0 : -1;
+}
+
+static void tick(void *arg) {
+    struct periodic *periodic = arg;
+    /* Book the next call now, in the place that this one has just left, since later there may be no
+     * memory for it. Its time is not known until the work is done. */
+    set_timeout(periodic, NEVER);
+    ioloop_timeout booked = periodic->timeout;
+
+    periodic->in_callback = true;
+    periodic->callback(periodic->arg);
+    periodic->in_callback = false;
+
+    if (periodic->freed) {
+        free(periodic);
+    } else if (periodic->timeout == booked) { /* else the callback stopped or restarted it */
+        periodic->beat = next_beat(periodic, ioloop_time(periodic->loop));
+        ioloop_move_timeout(periodic->loop, booked, time_of_call(periodic));
+    }
+}
+
+void periodic_stop(struct periodic *periodic) {
+    ioloop_remove_timeout(periodic->loop, periodic->timeout);
+    periodic->timeout = 0;
+}
+
+bool periodic_is_running(const struct periodic *periodic) {
+    return periodic->timeout != 0;
+}
+
+void periodic_free(struct periodic *periodic) {
+    if (!periodic)
+        return;
+    periodic_stop(periodic);
+    if (periodic->in_callback)
+        periodic->freed = true; /* `tick` is further up the stack and still needs it */
+    else
+        free(periodic);
+}

@@ -1,0 +1,39 @@
+/* Stands in for clock.c, and for the loop's sleep. */
+#include "fake_clock.h"
+
+#include "clock.h"
+
+#include <stdatomic.h>
+
+static _Atomic int64_t now;
+static size_t waits;
+static int64_t last_timeout;
+
+int64_t ioloop_clock(void) {
+    return now;
+}
+
+void fake_clock_set(int64_t time) {
+    now = time;
+}
+
+void fake_clock_advance(int64_t duration) {
+    now = clock_after(now, duration);
+}
+
+size_t fake_clock_waits(void) {
+    return waits;
+}
+
+int64_t fake_clock_last_timeout(void) {
+    return last_timeout;
+}
+
+int fake_clock_select(struct selector *selector, int64_t timeout) {
+    waits++;
+    last_timeout = timeout;
+    int ready = selector_select(selector, timeout < 0 ? timeout : 0);
+    if (ready == 0 && timeout > 0)
+        fake_clock_advance(timeout);
+    return ready;
+}

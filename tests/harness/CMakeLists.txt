@@ -1,13 +1,22 @@
 # harness_kit: what black-box tests are made of. kit.h lists the parts.
 add_library(harness_kit STATIC
-  buffer.c expect.c files.c launch.c net.c process.c replies.c runner.c server.c table.c valgrind.c
-  watchdog.c)
+  buffer.c expect.c files.c launch.c lookups.c net.c process.c replies.c runner.c server.c table.c
+  valgrind.c watchdog.c)
 target_include_directories(harness_kit PUBLIC .)
 target_link_libraries(harness_kit PUBLIC Threads::Threads)
 list(JOIN IOLOOP_STAGES "" stages)
 target_compile_definitions(harness_kit PRIVATE
   _GNU_SOURCE "HARNESS_BIN=\"${IOLOOP_BIN}\"" "HARNESS_STAGES=\"${stages}\""
-  HARNESS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
+  "HARNESS_PRELOAD=\"${CMAKE_CURRENT_BINARY_DIR}\"" HARNESS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
+
+# The stand-ins are loaded into any program, so they must not bring a sanitizer with them.
+foreach(name IN ITEMS fake_lookup stutter)
+  add_library(${name} SHARED preload/${name}.c)
+  set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX .so)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+  add_dependencies(harness_kit ${name})
+endforeach()
 
 # add_scenario_tests(TARGET [LABELS labels...])
 #

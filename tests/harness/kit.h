@@ -5,6 +5,7 @@
 #include "buffer.h"
 #include "expect.h"
 #include "files.h"
+#include "lookups.h"
 #include "net.h"
 #include "process.h"
 #include "runner.h"

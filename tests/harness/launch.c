@@ -6,6 +6,7 @@
 #include "files.h"
 #include "valgrind.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,10 +34,11 @@ static bool is_named_in(const char *const *settings, const char *setting) {
 }
 
 /* Of two settings of one name, the later wins. */
-static const char **make_environment(const struct command *command) {
+const char **launch_environment(const struct command *command) {
     struct args all = {0}, kept = {0};
     args_add_all(&all, (const char *const *)environ);
-    args_add(&all, "IOLOOP_TRACE"); /* a trace left on in the shell would fill standard error */
+    if (!command->is_tool) /* a trace left on in the shell would fill standard error */
+        args_add(&all, "IOLOOP_TRACE");
     if (command->preload) {
         const char *options = getenv("ASAN_OPTIONS");
         args_add(&all, format(PRELOAD_VARIABLE "=%s", command->preload));
@@ -89,6 +91,21 @@ static bool set_limit(int resource, long value) {
     return value == 0 || setrlimit(resource, &limit) == 0;
 }
 
+static _Noreturn void give_up(const char *problem, const char *program) {
+    const char *const pieces[] = {problem, program, "\n"};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+        if (write(STDERR_FILENO, pieces[i], strlen(pieces[i])) < 0)
+            break;
+    }
+    _exit(EXIT_CANNOT_START);
+}
+
+void launch_exec(const char *const *argv, const char **environment) {
+    environ = (char **)environment;
+    execvp(argv[0], (char *const *)argv);
+    give_up(errno == ENOENT ? "there is no such program (is it built?): " : "cannot run ", argv[0]);
+}
+
 pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) {
     struct args argv = {0};
     long max_descriptors = command->max_descriptors;
@@ -98,8 +115,7 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
     }
     args_add(&argv, command->program);
     args_add_all(&argv, command->args);
-    const char **environment = make_environment(command);
-    const char *complaint = format("cannot start %s: is it built?\n", command->program);
+    const char **environment = launch_environment(command);
     int fds[] = {open_input(command->input), open_output(command, out_fd), err_fd, log_fd};
 
     pid_t pid = fork();
@@ -108,14 +124,11 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
     if (pid == 0) {
         arrange_descriptors(fds, log_fd >= 0 ? VALGRIND_LOG_FD + 1 : VALGRIND_LOG_FD);
         reset_signals(command->ignored_signal);
-        environ = (char **)environment;
-        if (set_limit(RLIMIT_NOFILE, max_descriptors) &&
-            set_limit(RLIMIT_FSIZE, command->max_file_size) &&
-            (!command->cwd || chdir(command->cwd) == 0))
-            execvp(argv.items[0], (char *const *)argv.items);
-        ssize_t written = write(STDERR_FILENO, complaint, strlen(complaint));
-        (void)written;
-        _exit(EXIT_CANNOT_START);
+        if (!set_limit(RLIMIT_NOFILE, max_descriptors) ||
+            !set_limit(RLIMIT_FSIZE, command->max_file_size) ||
+            (command->cwd && chdir(command->cwd) < 0))
+            give_up("cannot set the limits or the folder for ", command->program);
+        launch_exec(argv.items, environment);
     }
     close(fds[STDIN_FILENO]);
     close(fds[STDOUT_FILENO]);

@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CLEANERS_MAX = 8, VALGRIND_SCALE = 10 };
+#define VALGRIND_SCALE 10.0
+enum { CLEANERS_MAX = 8 };
 
 static volatile sig_atomic_t interruption;
 static void (*cleaners[CLEANERS_MAX])(void);
@@ -28,7 +29,7 @@ void sleep_seconds(double seconds) {
     while (seconds > 0 && !interruption && nanosleep(&left, &left) < 0)
         continue;
     if (interruption)
-        exit(128 + interruption);
+        exit(128 + (int)interruption);
 }
 
 double scaled(double seconds) {

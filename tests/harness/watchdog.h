@@ -3,7 +3,7 @@
 #ifndef HARNESS_WATCHDOG_H
 #define HARNESS_WATCHDOG_H
 
-enum { WATCHDOG_SECONDS = 15 };
+#define WATCHDOG_SECONDS 15.0
 
 /* Seconds on the monotonic clock. */
 double seconds_now(void);

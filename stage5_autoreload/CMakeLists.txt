@@ -5,4 +5,4 @@ include(../.cmake/stage.cmake)
 add_stage(5
   PROGRAM main.c
   LIBRARY autoreload.c autoreload.h restart.c restart.h watch.c watch.h
-          support/image.c support/image.h)
+          support/handover.c support/handover.h support/image.c support/image.h)

@@ -3,6 +3,7 @@
 #include "autoreload.h"
 
 #include "grow.h"
+#include "handover.h"
 #include "image.h"
 #include "periodic.h"
 #include "restart.h"
@@ -121,7 +122,7 @@ int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time) {
     }
     struct periodic *checker = periodic_new(loop, check_time, check_files, NULL);
     /* The first stamps are taken now, so that an edit before the first check is seen. */
-    if (!checker || ioloop_image_each_file(watch_code) < 0 || ioloop_restart_prepare() < 0 ||
+    if (!checker || ioloop_image_each_file(watch_code) < 0 || ioloop_handover_prepare() < 0 ||
         periodic_start(checker) < 0) {
         periodic_free(checker);
         return -1;
@@ -168,7 +169,7 @@ void autoreload_release(void) {
 void autoreload_stop(void) {
     periodic_free(reloader.checker);
     ioloop_watch_free(&reloader.files);
-    ioloop_restart_forget();
+    ioloop_handover_forget();
     free(reloader.hooks);
     reloader = (struct reloader){0};
 }

@@ -23,9 +23,19 @@ static void *open_select(void) {
     return sets;
 }
 
-static unsigned events_in(struct sets *sets, int fd) {
+/* Some libcs' FD_ macros want an int and some a size_t. A uint16_t turns into either quietly. */
+static unsigned events_in(struct sets *sets, uint16_t fd) {
     return (FD_ISSET(fd, &sets->read) ? SELECTOR_READ : 0U) |
            (FD_ISSET(fd, &sets->write) ? SELECTOR_WRITE : 0U);
+}
+
+static void set_events(struct sets *sets, uint16_t fd, unsigned events) {
+    FD_CLR(fd, &sets->read);
+    FD_CLR(fd, &sets->write);
+    if (events & SELECTOR_READ)
+        FD_SET(fd, &sets->read);
+    if (events & SELECTOR_WRITE)
+        FD_SET(fd, &sets->write);
 }
 
 static int change_select(void *state, int fd, unsigned before, unsigned after) {
@@ -35,16 +45,10 @@ static int change_select(void *state, int fd, unsigned before, unsigned after) {
         errno = EMFILE;
         return -1;
     }
-    FD_CLR(fd, &sets->read);
-    FD_CLR(fd, &sets->write);
-    if (after & SELECTOR_READ)
-        FD_SET(fd, &sets->read);
-    if (after & SELECTOR_WRITE)
-        FD_SET(fd, &sets->write);
-
+    set_events(sets, (uint16_t)fd, after);
     if (fd >= sets->limit)
         sets->limit = fd + 1;
-    while (sets->limit > 0 && !events_in(sets, sets->limit - 1))
+    while (sets->limit > 0 && !events_in(sets, (uint16_t)(sets->limit - 1)))
         sets->limit--;
     return 0;
 }
@@ -55,7 +59,7 @@ static int wait_select(void *state, int64_t timeout, struct selector *selector) 
     if (pselect(found.limit, &found.read, &found.write, NULL, timeout < 0 ? NULL : &time, NULL) < 0)
         return -1;
     for (int fd = 0; fd < found.limit; fd++) {
-        unsigned events = events_in(&found, fd);
+        unsigned events = events_in(&found, (uint16_t)fd);
         if (events)
             selector_report(selector, fd, events);
     }

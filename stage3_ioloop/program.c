@@ -53,6 +53,6 @@ int program_close(struct ioloop *loop, struct options *options, enum status stat
     /* An exit code would tell a shell script that the program chose to end, and the script would go
      * on to its next command. */
     if (caught)
-        raise(caught);
+        raise((int)caught);
     return (int)(options->status != STATUS_OK ? options->status : status);
 }

@@ -7,6 +7,8 @@
 #include "grow.h"
 #include "trace_task.h"
 
+#include <assert.h>
+
 enum { CHILDREN = 4 };
 
 /* ---- The heap ---- */
@@ -155,6 +157,7 @@ void ioloop_timeouts_run(struct timeouts *timeouts) {
     while (timeouts->count > 0 && timeouts->heap[0].deadline <= timeouts->now &&
            timeouts->slots[timeouts->heap[0].slot].serial < first_new) {
         struct task task = take(timeouts, timeouts->heap[0].slot);
+        assert(task.callback); /* only a free slot has none, and that has no node */
         task.callback(task.arg);
     }
     timeouts->running = false;

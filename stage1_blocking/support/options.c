@@ -17,7 +17,7 @@
 
 /* getopt_long returns FIRST_RULE + i for the long form of rule i, and URL_ARGUMENT for a URL. */
 enum { URL_ARGUMENT = 1, FIRST_RULE = 256 };
-enum { VALUE_MAX = 1000 * 1000 * 1000 };
+#define VALUE_MAX 1000000000
 
 void options_add(struct options *options, struct option_rule rule) {
     assert(options->rule_count < OPTIONS_MAX);

@@ -57,7 +57,8 @@ static void drip(const struct call *call) {
 
 /* The period is a prime, so a block that is lost, doubled or out of place shows. */
 static const char body_line[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ\n";
-enum { PERIOD = sizeof body_line - 1, BLOCK = 1200 * PERIOD };
+enum { PERIOD = SERVER_BODY_PERIOD, BLOCK = 1200 * PERIOD };
+_Static_assert(sizeof body_line == PERIOD + 1, "the line is one period");
 
 char server_body_byte(size_t offset) {
     return body_line[offset % PERIOD];

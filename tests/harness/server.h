@@ -61,6 +61,7 @@ void server_await(struct server *server, size_t requests, const char *cause);
 
 /* The byte at this offset in the body of /bytes/N, /chunked/N and /until-close/N. */
 char server_body_byte(size_t offset);
+enum { SERVER_BODY_PERIOD = 53 }; /* after which the bytes repeat */
 
 /* Lists the special paths, a line for each. */
 void server_print_paths(FILE *stream);

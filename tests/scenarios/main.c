@@ -1,20 +1,16 @@
-/* The harness: runs any stage's program as a black box against the scripted server. */
-#include "kit.h"
+/* The harness: runs any stage's program as a black box against the scripted server. Each group of
+ * scenarios has a file of its own. */
+#include "fetcher.h"
 
-static const char *one_url(void) {
-    struct server *server = server_start();
-    struct process *run = process_run(
-        (struct command){.program = tested_program(), .args = ARGS(server_url(server, "/a"))});
-    expect_exit(run, 0, NULL);
-    expect_text("the output", run->out.data, "/a\n", NULL);
-    return OK;
-}
+#include <stddef.h>
 
-static const struct scenario basics[] = {
-    {"one-url", "prints the body and exits 0", one_url, EVERY_STAGE(OK)},
-    {0},
+static const struct scenario_group groups[] = {
+    {"lessons", lessons}, {"command-line", command_line}, {"urls", urls},
+    {"replies", replies}, {"sockets", sockets},           {"limits", limits},
+    {"lookups", lookups}, {"environment", environment},   {"rounds", rounds},
+    {"reloads", reloads}, {"binaries", binaries},         {NULL, NULL},
 };
 
 int main(int argc, char **argv) {
-    return run_scenarios(argc, argv, (const struct scenario_group[]){{"basics", basics}, {0}});
+    return run_scenarios(argc, argv, groups);
 }

@@ -1,0 +1,155 @@
+/* The scenarios that tell the stages apart. Each returns a word for what it saw, and the table at
+ * the end says which word each stage must earn, weak or strong. */
+#include "monitor.h"
+
+#include <signal.h>
+#include <string.h>
+
+static const char *same_output(void) {
+    struct process *run = RUN(url("/delay/50"), url("/chunked/100000"), url("/status/404"));
+    expect_success(run, format("/delay/50\n%s/status/404\n", body_of_size(100000)),
+                   "bodies are printed in argument order, whichever arrives first");
+    return OK;
+}
+
+static const char *slow_url_first(void) {
+    struct process *run = START(url("/hold"), url("/quick"));
+    WAIT_UNTIL(server_count(web(), "/hold") > 0, "a request for the first URL", NULL);
+    bool overlapped;
+    OBSERVE(overlapped, server_count(web(), "/quick") > 0, "overlaps");
+    server_release(web());
+    expect_success(run, "/hold\n/quick\n", "a body that comes early must wait for its turn");
+    return overlapped ? "overlaps" : "stalls";
+}
+
+static const char *barrier(void) {
+    enum { PARTY = 20 };
+    const char *path = format("/barrier/%d", PARTY);
+    struct process *run = START("--urls", temp_file("urls", copies_of_url(path, PARTY)));
+    server_await(web(), 1, NULL);
+    bool met;
+    OBSERVE(met, server_requests(web()) == PARTY, "all 20");
+    if (met) {
+        expect_success(run, repeated(format("%s\n", path), PARTY), NULL);
+        return "all 20";
+    }
+    const char *outcome = format("only %zu", server_requests(web()));
+    server_stop(web()); /* so that the rest fail, and the program ends by itself */
+    process_wait(run);
+    return outcome;
+}
+
+static const char *slow_lookup(void) {
+    struct process *run =
+        process_start(needing_lookups(fetcher(ARGS(url_at("held.test", "/named"), url("/quick")))));
+    WAIT_UNTIL(lookup_began("held.test") > 0, "a call of getaddrinfo", NULL);
+    bool overlapped;
+    OBSERVE(overlapped, server_count(web(), "/quick") > 0, "overlaps");
+    lookups_release();
+    expect_success(run, "/named\n/quick\n", "the answer to a lookup must wake the loop");
+    return overlapped ? "overlaps" : "stalls";
+}
+
+/* The body of /done can only be printed by a program that winds down, for /hold is ahead of it. */
+static const char *interrupt_with(int signal) {
+    struct server *server = server_start();
+    const char *hold = server_url(server, "/hold"), *done = server_url(server, "/done");
+    bool overlaps = has_parallel_max();
+    struct process *run = overlaps ? START("--parallel-max", "2", hold, done, hold) : START(hold);
+    server_await(server, overlaps ? 3 : 1, NULL); /* the third shows that the second is over */
+    process_signal(run, signal);
+    expect_death_by(run, signal,
+                    "after cleaning up, restore the default action and raise the signal again");
+    if (run->out.size == 0 && run->err.size == 0)
+        return "just dies";
+    expect_text("the output", run->out.data, "/done\n", "what has arrived must be printed");
+    if (is_ours())
+        expect_number("the number of URLs reported", occurrences(run->err.data, "interrupted"), 2,
+                      NULL);
+    return "winds down";
+}
+
+static const char *ctrl_c(void) {
+    return interrupt_with(SIGINT);
+}
+
+static const char *sigterm(void) {
+    return interrupt_with(SIGTERM);
+}
+
+static const char *repeated_rounds(void) {
+    struct process *run = RUN("--every", "0.05", "--count", "3", url("/a"), url("/b"));
+    if (run->exit_code == EXIT_USAGE)
+        return NO_OPTION;
+    expect_success(run, repeated("/a\n/b\n", 3), "--count 3 is three rounds in all");
+    return "repeats";
+}
+
+/* Starts the best monitor that this stage can be, and waits for its first round. */
+static struct process *start_best_monitor(const char *program, const char *list) {
+    struct command command = fetcher(ARGS("--every", "0.05", "--urls", list));
+    if (has_autoreload())
+        command = monitor(ARGS("--every", "0.05", "--urls", list));
+    command.program = program;
+    struct process *run = process_start(command);
+    process_await_out(run, "/old\n", 1, "output is flushed after each round");
+    return run;
+}
+
+static const char *edited_list(void) {
+    if (!has_every())
+        return NO_OPTION;
+    struct process *run = start_best_monitor(tested_program(), save_list("/old"));
+    save_list("/new");
+    bool reloaded;
+    OBSERVE(reloaded, server_count(web(), "/new") > 0, "reloads");
+    stop_monitor(run);
+    return reloaded ? "reloads" : "stale";
+}
+
+static const char *replaced_binary(void) {
+    if (!has_every())
+        return NO_OPTION;
+    const char *program = install(tested_program(), "monitor");
+    struct process *run = start_best_monitor(program, save_list("/old"));
+    install(bin_path(SUCCESSOR), "monitor");
+    bool reloaded;
+    OBSERVE(reloaded, !process_is_running(run), "same PID");
+    if (!reloaded) {
+        stop_monitor(run);
+        return "stale";
+    }
+    expect_successor(run);
+    return "same PID";
+}
+
+#define OVERLAP_CAUSE "stage 1 fetches in turn; from stage 2 on, no socket call may block"
+#define SIGNAL_CAUSE "from stage 3 on, a handler stops the loop, and main prints what has arrived"
+
+const struct scenario lessons[] = {
+    {"same-output", "three URLs give the same bytes, in argument order", same_output,
+     EVERY_STAGE(OK)},
+    {"slow-url-first", "is the second URL asked for while the first is withheld?", slow_url_first,
+     .outcomes = {"stalls", "overlaps", "overlaps", "overlaps", "overlaps"},
+     .cause = OVERLAP_CAUSE},
+    {"barrier", "how many of 20 requests come, if none is answered until all have?", barrier,
+     .outcomes = {"only 1", "all 20", "all 20", "all 20", "all 20"}, .cause = OVERLAP_CAUSE},
+    {"slow-lookup", "is the second URL asked for while the first is being looked up?", slow_lookup,
+     .outcomes = {"stalls", "stalls", "overlaps", "overlaps", "overlaps"},
+     .cause = "getaddrinfo blocks; from stage 3 on, it runs on a helper thread"},
+    {"ctrl-c", "after SIGINT, is a body that was waiting its turn printed?", ctrl_c,
+     .outcomes = {"just dies", "just dies", "winds down", "winds down", "winds down"},
+     .cause = SIGNAL_CAUSE},
+    {"sigterm", "the same, after SIGTERM", sigterm,
+     .outcomes = {"just dies", "just dies", "winds down", "winds down", "winds down"},
+     .cause = SIGNAL_CAUSE},
+    {"repeated-rounds", "--every with --count 3 fetches everything three times", repeated_rounds,
+     FROM_STAGE_4("repeats")},
+    {"edited-list", "does a running monitor pick up an edit to its list?", edited_list,
+     .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, "stale", "reloads"},
+     .cause = "in stage 5, --autoreload watches the --urls file"},
+    {"replaced-binary", "does a running monitor become its new binary?", replaced_binary,
+     .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, "stale", "same PID"},
+     .cause = "watch and exec the program's path: /proc/self/exe goes on naming the old image"},
+    {0},
+};

@@ -1,0 +1,113 @@
+/* Name lookups, through the stand-in for getaddrinfo. */
+#include "fetcher.h"
+
+#include <signal.h>
+
+#define START_WITH_LOOKUPS(...) process_start(needing_lookups(fetcher(ARGS(__VA_ARGS__))))
+
+/* The one scenario that gives a name to the real getaddrinfo, which finds it in /etc/hosts. */
+static const char *localhost(void) {
+    expect_success(RUN(url_at("localhost", "/a")), "/a\n", "it may be ::1 first, then 127.0.0.1");
+    expect_contains("the request", server_request(web(), 0).head,
+                    "\r\nHost: localhost:", "Host has the name, not the address");
+    return OK;
+}
+
+static const char *no_such_name(void) {
+    expect_failure(START_WITH_LOOKUPS(url_at("missing.test", "/"), url_at("web.test", "/next")),
+                   EXIT_LOOKUP, "/next\n", NULL);
+    return OK;
+}
+
+static const char *second_address(void) {
+    int closed = net_closed_port();
+    const char *host = format("first-%d.test", closed);
+    expect_success(START_WITH_LOOKUPS(url_at(host, "/a")), "/a\n",
+                   "when one address refuses, try the next, with a new socket");
+    expect_case("both addresses refuse");
+    expect_failure(START_WITH_LOOKUPS(format("http://%s:%d/", host, closed)), EXIT_CONNECT, "",
+                   NULL);
+    return OK;
+}
+
+static const char *two_slow_names(void) {
+    struct process *run =
+        START_WITH_LOOKUPS(url_at("held-a.test", "/a"), url_at("held-b.test", "/b"));
+    WAIT_UNTIL(lookup_began("held-a.test") > 0, "a lookup of the first name", NULL);
+    bool together;
+    OBSERVE(together, lookup_began("held-b.test") > 0, "together");
+    lookups_release();
+    expect_success(run, "/a\n/b\n", NULL);
+    return together ? "together" : "in turn";
+}
+
+/* The lookup is never released while a stage that can do without it is running. */
+static const char *lookup_deadline(void) {
+    struct process *run = START_WITH_LOOKUPS("-m", "0.05", url_at("held.test", "/hold"));
+    WAIT_UNTIL(!process_is_running(run) || lookup_began("held.test") > 0, "a lookup", NULL);
+    bool ended;
+    OBSERVE(ended, !process_is_running(run), "times out");
+    lookups_release();
+    expect_failure(run, EXIT_TIMED_OUT, "", "the time spent on a lookup counts");
+    return ended ? "times out" : "overruns";
+}
+
+/* The first URL times out, and its lookup ends while later URLs keep the program running. It is
+ * under Valgrind or a sanitizer that this has most to say. */
+static const char *late_answer(void) {
+    if (!has_parallel_max())
+        return NO_OPTION;
+    const char *hold = url("/hold");
+    struct process *run = START_WITH_LOOKUPS("--parallel-max=1", "-m", format("%f", scaled(0.1)),
+                                             url_at("held.test", "/hold/late"), hold, hold);
+    WAIT_UNTIL(!process_is_running(run) || lookup_began("held.test") > 0, "a lookup", NULL);
+    bool moved_on;
+    OBSERVE(moved_on, !process_is_running(run) || run->err.size > 0, "dropped");
+    lookups_release();
+    expect_exit(run, EXIT_TIMED_OUT, "the late answer must not touch the fetch that has ended");
+    expect_number("the number of messages", occurrences(run->err.data, "\n"), 3, NULL);
+    if (moved_on)
+        expect_number("the number of requests for the URL that had timed out",
+                      (long)server_count(web(), "/hold/late"), 0, NULL);
+    return moved_on ? "dropped" : "overruns";
+}
+
+static const char *ctrl_c_in_lookup(void) {
+    struct process *run = START_WITH_LOOKUPS(url_at("held.test", "/"));
+    WAIT_UNTIL(lookup_began("held.test") > 0, "a lookup", NULL);
+    process_signal(run, SIGINT);
+    expect_death_by(run, SIGINT, "do not join a thread that is still inside getaddrinfo");
+    return OK;
+}
+
+static const char *one_thread(void) {
+    struct process *run = START(url("/hold"));
+    server_await(web(), 1, NULL);
+    long threads = proc_status(run->pid, "Threads");
+    server_release(web());
+    expect_success(run, "/hold\n", NULL);
+    if (threads < 0 || is_instrumented())
+        skip("the program's threads cannot be counted here");
+    expect_number("the number of threads", threads, 1, NULL);
+    return OK;
+}
+
+#define THREAD_CAUSE "from stage 3 on, each lookup has a thread, and nothing waits for it"
+
+const struct scenario lookups[] = {
+    {"localhost", "a name from /etc/hosts works, and goes into Host", localhost, EVERY_STAGE(OK)},
+    {"no-such-name", "a failed lookup is exit 6", no_such_name, EVERY_STAGE(OK)},
+    {"second-address", "the first address refuses, and the second is used", second_address,
+     EVERY_STAGE(OK)},
+    {"two-slow-names", "does one slow name hold up another?", two_slow_names,
+     .outcomes = {"in turn", "in turn", "together", "together", "together"}, .cause = THREAD_CAUSE},
+    {"lookup-deadline", "does --max-time end a run whose lookup never does?", lookup_deadline,
+     .outcomes = {"overruns", "overruns", "times out", "times out", "times out"},
+     .cause = THREAD_CAUSE},
+    {"late-answer", "an answer that comes after its URL has timed out does no harm", late_answer,
+     .outcomes = {NO_OPTION, "overruns", "dropped", "dropped", "dropped"}, .cause = THREAD_CAUSE},
+    {"ctrl-c-in-lookup", "SIGINT ends the program while a lookup is still running",
+     ctrl_c_in_lookup, EVERY_STAGE(OK)},
+    {"one-thread", "waiting for a numeric address takes one thread", one_thread, EVERY_STAGE(OK)},
+    {0},
+};

@@ -4,3 +4,4 @@ add_subdirectory(harness) # first: the others use its library and add_scenario_t
 add_subdirectory(scenarios)
 add_subdirectory(fake_clock)
 add_subdirectory(tour)
+add_subdirectory(memcheck)

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -34,7 +35,7 @@ static bool is_named_in(const char *const *settings, const char *setting) {
 }
 
 /* Of two settings of one name, the later wins. */
-const char **launch_environment(const struct command *command) {
+static const char **make_environment(const struct command *command) {
     struct args all = {0}, kept = {0};
     args_add_all(&all, (const char *const *)environ);
     if (!command->is_tool) /* a trace left on in the shell would fill standard error */
@@ -100,7 +101,7 @@ static _Noreturn void give_up(const char *problem, const char *program) {
     _exit(EXIT_CANNOT_START);
 }
 
-void launch_exec(const char *const *argv, const char **environment) {
+static _Noreturn void execute(const char *const *argv, const char **environment) {
     environ = (char **)environment;
     execvp(argv[0], (char *const *)argv);
     give_up(errno == ENOENT ? "there is no such program (is it built?): " : "cannot run ", argv[0]);
@@ -115,7 +116,7 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
     }
     args_add(&argv, command->program);
     args_add_all(&argv, command->args);
-    const char **environment = launch_environment(command);
+    const char **environment = make_environment(command);
     int fds[] = {open_input(command->input), open_output(command, out_fd), err_fd, log_fd};
 
     pid_t pid = fork();
@@ -128,9 +129,44 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
             !set_limit(RLIMIT_FSIZE, command->max_file_size) ||
             (command->cwd && chdir(command->cwd) < 0))
             give_up("cannot set the limits or the folder for ", command->program);
-        launch_exec(argv.items, environment);
+        execute(argv.items, environment);
     }
     close(fds[STDIN_FILENO]);
     close(fds[STDOUT_FILENO]);
     return pid;
+}
+
+/* ---- In the foreground ---- */
+
+static volatile sig_atomic_t foreground_pid;
+
+/* A signal from the terminal has no sender, and has reached the program already. */
+static void pass_on(int number, siginfo_t *about, void *context) {
+    (void)context;
+    if (about->si_pid != 0)
+        kill((pid_t)foreground_pid, number);
+}
+
+int run_in_foreground(struct command command) {
+    struct args argv = {0};
+    args_add(&argv, command.program);
+    args_add_all(&argv, command.args);
+    const char **environment = make_environment(&command);
+    pid_t pid = fork();
+    must(pid >= 0, "fork");
+    if (pid == 0)
+        execute(argv.items, environment);
+
+    foreground_pid = pid;
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
+    struct sigaction before[COUNT_OF(signals)];
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &action, &before[i]);
+    int status;
+    while (waitpid(pid, &status, 0) < 0)
+        must(errno == EINTR, "waitpid");
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &before[i], NULL);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

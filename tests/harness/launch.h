@@ -8,10 +8,4 @@
  */
 pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd);
 
-/* The environment that the command gets. */
-const char **launch_environment(const struct command *command);
-
-/* Replaces this process with a program, or says why not and exits. Safe after a fork. */
-_Noreturn void launch_exec(const char *const *argv, const char **environment);
-
 #endif

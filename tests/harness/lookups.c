@@ -29,27 +29,43 @@ struct command with_fake_lookups(struct command command) {
     return command;
 }
 
-static double time_of(const char *event, const char *name) {
-    if (!file_exists(temp_path(LOG)))
-        return 0;
+/* Each line is an event, a name and a time. */
+static const char *read_log(void) {
+    return file_exists(temp_path(LOG)) ? file_text(temp_path(LOG)) : "";
+}
+
+static double time_of(const char *event, const char *name, double since) {
     const char *start = format("%s %s ", event, name);
-    const char *line = strstr(file_text(temp_path(LOG)), start);
-    return line ? strtod(line + strlen(start), NULL) : 0;
+    for (const char *line = read_log(); (line = strstr(line, start)); line++) {
+        double time = strtod(line + strlen(start), NULL);
+        if (time > since)
+            return time;
+    }
+    return 0;
 }
 
 bool lookups_can_be_faked(const char *program) {
     temp_file(LOG, "");
     process_run(with_fake_lookups(
         (struct command){.program = program, .args = ARGS("--version"), .is_tool = true}));
-    return time_of("loaded", "-") > 0;
+    return time_of("loaded", "-", 0) > 0;
 }
 
-double lookup_began(const char *name) {
-    return time_of("asked", name);
+bool lookup_has_begun(const char *name) {
+    return lookup_began(name, 0) > 0;
 }
 
-double lookup_ended(const char *name) {
-    return time_of("answered", name);
+double lookup_began(const char *name, double since) {
+    return time_of("asked", name, since);
+}
+
+double lookup_ended(const char *name, double since) {
+    return time_of("answered", name, since);
+}
+
+bool lookups_are_unfinished(void) {
+    const char *log = read_log();
+    return occurrences(log, "asked ") > occurrences(log, "answered ");
 }
 
 void lookups_release(void) {

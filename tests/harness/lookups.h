@@ -22,9 +22,14 @@ bool lookups_can_be_faked(const char *program);
 /* Returns the command with the stand-in added. */
 struct command with_fake_lookups(struct command command);
 
-/* When the first lookup of this name began and ended, on the clock of seconds_now; 0 if not yet. */
-double lookup_began(const char *name);
-double lookup_ended(const char *name);
+bool lookup_has_begun(const char *name);
+
+/* When a lookup of this name next began or ended after `since`, by seconds_now; 0 if none has. */
+double lookup_began(const char *name, double since);
+double lookup_ended(const char *name, double since);
+
+/* Whether some lookup has begun and not ended. */
+bool lookups_are_unfinished(void);
 
 /* Lets every lookup of a held name go on, now and from now on. */
 void lookups_release(void);

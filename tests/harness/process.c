@@ -5,6 +5,7 @@
 #include "expect.h"
 #include "files.h"
 #include "launch.h"
+#include "lookups.h"
 #include "valgrind.h"
 #include "watchdog.h"
 
@@ -141,7 +142,8 @@ static void check_valgrind(const struct process *process) {
     struct buffer log = {0};
     file_catch_up(process->log_fd, &log);
     close(process->log_fd);
-    const char *fault = valgrind_find_fault(buffer_text(&log), process->signal != 0);
+    struct excuses excuses = {process->signal != 0, lookups_are_unfinished()};
+    const char *fault = valgrind_find_fault(buffer_text(&log), excuses);
     if (fault)
         expect_failed("a clean log from Valgrind", format("this report:\n%s", fault), NULL);
     buffer_free(&log);

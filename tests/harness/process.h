@@ -48,6 +48,10 @@ struct process {
 struct process *process_start(struct command command);
 struct process *process_run(struct command command); /* starts it and waits */
 
+/* Runs it as a shell would, on this process's own streams, unwatched and unjudged. Of the command,
+ * only `program`, `args`, `env` and `preload` count. Returns the exit code, or 128 + the signal. */
+int run_in_foreground(struct command command);
+
 /* Each of these looks at the process and brings `out` and `err` up to date. On finding that it has
  * ended, they fail the test if a sanitizer or Valgrind reported anything. */
 bool process_is_running(struct process *process);

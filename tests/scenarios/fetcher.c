@@ -95,6 +95,11 @@ bool is_ours(void) {
     return strcmp(tested_program(), stage_program(tested_stage())) == 0;
 }
 
+void skip_leak_check_of_sudden_death(void) {
+    if (valgrind_is_on() && tested_stage() < 3)
+        skip("this stage dies at once, with no chance to free anything");
+}
+
 /* ---- Waiting ---- */
 
 void allow_time(void) {

@@ -56,6 +56,10 @@ bool has_autoreload(void);
 /* Whether it is the project's own program, of which more is asked than the contract says. */
 bool is_ours(void);
 
+/* For a scenario that ends the program with a signal. Stages 1 and 2 catch none, so Valgrind could
+ * only report that they had not finished. */
+void skip_leak_check_of_sudden_death(void);
+
 /* Time enough for a wrong thing to happen. A busy machine can only make such a check too lenient.
  */
 void allow_time(void);

@@ -42,7 +42,7 @@ static const char *barrier(void) {
 static const char *slow_lookup(void) {
     struct process *run =
         process_start(needing_lookups(fetcher(ARGS(url_at("held.test", "/named"), url("/quick")))));
-    WAIT_UNTIL(lookup_began("held.test") > 0, "a call of getaddrinfo", NULL);
+    WAIT_UNTIL(lookup_has_begun("held.test"), "a call of getaddrinfo", NULL);
     bool overlapped;
     OBSERVE(overlapped, server_count(web(), "/quick") > 0, "overlaps");
     lookups_release();
@@ -52,6 +52,7 @@ static const char *slow_lookup(void) {
 
 /* The body of /done can only be printed by a program that winds down, for /hold is ahead of it. */
 static const char *interrupt_with(int signal) {
+    skip_leak_check_of_sudden_death();
     struct server *server = server_start();
     const char *hold = server_url(server, "/hold"), *done = server_url(server, "/done");
     bool overlaps = has_parallel_max();

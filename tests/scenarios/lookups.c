@@ -33,9 +33,9 @@ static const char *second_address(void) {
 static const char *two_slow_names(void) {
     struct process *run =
         START_WITH_LOOKUPS(url_at("held-a.test", "/a"), url_at("held-b.test", "/b"));
-    WAIT_UNTIL(lookup_began("held-a.test") > 0, "a lookup of the first name", NULL);
+    WAIT_UNTIL(lookup_has_begun("held-a.test"), "a lookup of the first name", NULL);
     bool together;
-    OBSERVE(together, lookup_began("held-b.test") > 0, "together");
+    OBSERVE(together, lookup_has_begun("held-b.test"), "together");
     lookups_release();
     expect_success(run, "/a\n/b\n", NULL);
     return together ? "together" : "in turn";
@@ -43,8 +43,9 @@ static const char *two_slow_names(void) {
 
 /* The lookup is never released while a stage that can do without it is running. */
 static const char *lookup_deadline(void) {
-    struct process *run = START_WITH_LOOKUPS("-m", "0.05", url_at("held.test", "/hold"));
-    WAIT_UNTIL(!process_is_running(run) || lookup_began("held.test") > 0, "a lookup", NULL);
+    struct process *run =
+        START_WITH_LOOKUPS("-m", format("%f", scaled(0.05)), url_at("held.test", "/hold"));
+    WAIT_UNTIL(!process_is_running(run) || lookup_has_begun("held.test"), "a lookup", NULL);
     bool ended;
     OBSERVE(ended, !process_is_running(run), "times out");
     lookups_release();
@@ -60,7 +61,7 @@ static const char *late_answer(void) {
     const char *hold = url("/hold");
     struct process *run = START_WITH_LOOKUPS("--parallel-max=1", "-m", format("%f", scaled(0.1)),
                                              url_at("held.test", "/hold/late"), hold, hold);
-    WAIT_UNTIL(!process_is_running(run) || lookup_began("held.test") > 0, "a lookup", NULL);
+    WAIT_UNTIL(!process_is_running(run) || lookup_has_begun("held.test"), "a lookup", NULL);
     bool moved_on;
     OBSERVE(moved_on, !process_is_running(run) || run->err.size > 0, "dropped");
     lookups_release();
@@ -73,8 +74,9 @@ static const char *late_answer(void) {
 }
 
 static const char *ctrl_c_in_lookup(void) {
+    skip_leak_check_of_sudden_death();
     struct process *run = START_WITH_LOOKUPS(url_at("held.test", "/"));
-    WAIT_UNTIL(lookup_began("held.test") > 0, "a lookup", NULL);
+    WAIT_UNTIL(lookup_has_begun("held.test"), "a lookup", NULL);
     process_signal(run, SIGINT);
     expect_death_by(run, SIGINT, "do not join a thread that is still inside getaddrinfo");
     return OK;

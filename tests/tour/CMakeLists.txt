@@ -1,2 +1,24 @@
 add_executable(playground playground.c)
-target_link_libraries(playground PRIVATE harness_kit)
+
+add_executable(tour_program tour.c waterfall.c svg.c)
+set_target_properties(tour_program PROPERTIES OUTPUT_NAME tour) # `tour` is the target that runs it
+add_dependencies(tour_program harness playground)
+foreach(stage IN LISTS IOLOOP_STAGES)
+  add_dependencies(tour_program ${IOLOOP_STAGE_${stage}})
+endforeach()
+
+add_executable(tour_test tour_test.c)
+add_dependencies(tour_test tour_program)
+add_test(NAME tour COMMAND tour_test)
+
+list(JOIN IOLOOP_STAGES "" stages)
+foreach(program IN ITEMS playground tour_program tour_test)
+  target_link_libraries(${program} PRIVATE harness_kit)
+  target_compile_definitions(${program} PRIVATE "TOUR_STAGES=\"${stages}\"")
+endforeach()
+
+add_custom_target(tour COMMAND tour_program USES_TERMINAL VERBATIM)
+if(IOLOOP_START STREQUAL IOLOOP_ROOT) # the overview needs every stage
+  add_custom_target(figures COMMAND tour_program --svg "${IOLOOP_ROOT}/docs/figures"
+                    USES_TERMINAL VERBATIM)
+endif()

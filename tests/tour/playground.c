@@ -1,16 +1,10 @@
 /* Lends the scripted server to a command typed by hand, so that there is something to fetch. */
 #include "kit.h"
-#include "launch.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-static volatile sig_atomic_t child;
 
 static void print_help(void) {
     printf("Usage: playground [COMMAND [ARGUMENT]...]\n"
@@ -44,30 +38,6 @@ static const char *replaced(const char *text, const char *part, const char *by) 
     return format("%s%s", result, text);
 }
 
-/* A signal from the terminal has no sender, and has reached the command already. */
-static void pass_on(int number, siginfo_t *about, void *context) {
-    (void)context;
-    if (about->si_pid != 0)
-        kill((pid_t)child, number);
-}
-
-/* Runs the command on this terminal, and returns its wait status. */
-static int run(const char *const *argv, const char **environment) {
-    pid_t pid = fork();
-    must(pid >= 0, "fork");
-    if (pid == 0)
-        launch_exec(argv, environment);
-    child = pid;
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &action, NULL);
-    int status;
-    while (waitpid(pid, &status, 0) < 0)
-        must(errno == EINTR, "waitpid");
-    return status;
-}
-
 int main(int argc, char **argv) {
     if (argc > 1 && argv[1][0] == '-') {
         if (strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "--help") != 0) {
@@ -86,11 +56,13 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
         args_add(&words, replaced(replaced(argv[i], "{}", base), "$SERVER", base));
     struct command command = {
+        .program = words.items[0],
+        .args = words.items + 1,
         .env = ARGS(format("SERVER=%s", base), format("LOOKUP_PORT=%d", server_port(server))),
         .preload = preload_path("fake_lookup"),
         .is_tool = true,
     };
-    int status = run(words.items, launch_environment(&command));
+    int exit_code = run_in_foreground(command);
     server_stop(server);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); /* as a shell does */
+    return exit_code;
 }

@@ -1,0 +1,14 @@
+include("${IOLOOP_ROOT}/.cmake/memcheck.cmake")
+
+add_executable(under_valgrind under_valgrind.c)
+target_link_libraries(under_valgrind PRIVATE harness_kit)
+target_compile_definitions(under_valgrind PRIVATE "UNIT_LIST=\"${IOLOOP_UNIT_LIST}\"")
+
+add_executable(planted_fault planted_fault.c)
+target_compile_options(planted_fault PRIVATE -O0) # an optimiser would remove the faults
+
+add_executable(judge_test judge_test.c)
+target_link_libraries(judge_test PRIVATE harness_kit)
+add_dependencies(judge_test under_valgrind planted_fault)
+add_test(NAME memcheck.judge COMMAND judge_test)
+set_tests_properties(memcheck.judge PROPERTIES LABELS judge SKIP_RETURN_CODE 77)

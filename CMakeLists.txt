@@ -8,4 +8,5 @@ foreach(number IN LISTS IOLOOP_STAGES)
   add_subdirectory(${IOLOOP_STAGE_${number}})
 endforeach()
 
+include(.cmake/package.cmake)
 add_tests()

@@ -1,0 +1,30 @@
+# Fault injection. faulty_stageN is stage N's own code, linked with --wrap so that its calls into
+# libc go through inside/. The program `faults` runs it once for each call that can fail.
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
+set(inside inside/plan.c inside/audit.c inside/calls.c)
+add_library(faults_inside OBJECT ${inside})
+target_include_directories(faults_inside PUBLIC .)
+
+# A call is wrapped by writing its wrapper, and is named nowhere else.
+set(definition "^(WRAP|MAY_FAIL)\\([^,]+, ([a-z0-9_]+),.*")
+foreach(file IN LISTS inside)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} wrapped REGEX "${definition}")
+  list(TRANSFORM wrapped REPLACE "${definition}" "LINKER:--wrap=\\2")
+  target_link_options(faults_inside INTERFACE ${wrapped})
+endforeach()
+
+add_executable(faults main.c catalogue.c workload.c judge.c)
+target_link_libraries(faults PRIVATE harness_kit)
+add_scenario_tests(faults LABELS faults)
+
+foreach(stage IN LISTS IOLOOP_STAGES)
+  stage_files(files ${stage} PROGRAM)
+  add_executable(faulty_stage${stage} ${files})
+  target_link_libraries(faulty_stage${stage} PRIVATE faults_inside stage${stage}_fetcher)
+  add_dependencies(faults faulty_stage${stage})
+endforeach()

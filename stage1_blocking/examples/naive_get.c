@@ -27,13 +27,15 @@ int main(int argc, char **argv) {
         return 2;
     }
     struct addrinfo *addresses;
-    int code = getaddrinfo(argv[1], "80", &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    int code =
+        getaddrinfo(argv[1], "80", &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (code != 0) {
         fprintf(stderr, "naive_get: %s\n", gai_strerror(code));
         return 1;
     }
     char request[1024];
-    snprintf(request, sizeof request, "GET %.500s HTTP/1.1\r\nHost: %.255s\r\n\r\n", argv[2], argv[1]);
+    snprintf(request, sizeof request, "GET %.500s HTTP/1.1\r\nHost: %.255s\r\n\r\n", argv[2],
+             argv[1]);
     int result = naive_get(addresses, request);
     if (result < 0)
         perror("naive_get");

@@ -1,5 +1,6 @@
-/* Does 30 ms of work every 100 ms, twice over: first by setting a timeout for "now + interval" after
- * the work, which is wrong on purpose, and then with a periodic. Chapter 4 compares the two. */
+/* Does 30 ms of work every 100 ms, twice over: first by setting a timeout for "now + interval"
+ * after the work, which is wrong on purpose, and then with a periodic. Chapter 4 compares the two.
+ */
 #include "ioloop.h"
 #include "periodic.h"
 

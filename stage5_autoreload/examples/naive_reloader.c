@@ -1,5 +1,5 @@
-/* A first try at reloading: compare the program's own mtime in whole seconds, and call execv at once.
- * It is wrong on purpose, and chapter 5 shows how. Each run lasts two seconds. */
+/* A first try at reloading: compare the program's own mtime in whole seconds, and call execv at
+ * once. It is wrong on purpose, and chapter 5 shows how. Each run lasts two seconds. */
 #include "ioloop.h"
 #include "periodic.h"
 

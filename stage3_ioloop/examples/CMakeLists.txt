@@ -1,0 +1,14 @@
+# The later stages' examples use these two libraries as well.
+add_library(example_cli STATIC support/cli.c)
+target_include_directories(example_cli PUBLIC support)
+target_link_libraries(example_cli PUBLIC stage3_library)
+
+add_library(example_server STATIC server.c connection.c delay.c support/http.c)
+target_include_directories(example_server PUBLIC .)
+target_link_libraries(example_server PUBLIC example_cli)
+
+add_executable(hello_server hello_server.c)
+target_link_libraries(hello_server PRIVATE example_server)
+
+add_executable(naive_loop naive_loop.c)
+target_link_libraries(naive_loop PRIVATE Threads::Threads)

@@ -1,0 +1,265 @@
+/* One client. With a thread to itself, this would be a loop that reads a request and writes a
+ * reply. Here, each place where that loop would block is a state:
+ *
+ *     READING --> (DELAYING) --> (WRITING) --> READING again, or CLOSING
+ *
+ * A state is what the handler waits for, and a deadline. Most replies go out in one send, and then
+ * the connection never leaves READING.
+ *
+ * A step returns false when the connection is finished with. Only the handler and the timeout act
+ * on that, and last of all, so that no step can be left holding a freed connection. */
+#include "connection.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* A client that has sent nothing for this long after a reply is taken to want no more. */
+#define QUIET_TIME (100 * IOLOOP_MILLISECOND)
+
+enum state { READING, DELAYING, WRITING, CLOSING };
+
+/* This is all that an idle client costs: it has no buffer and no stack. */
+struct connection {
+    struct connections *all;
+    struct connection *previous, *next;
+    int fd;
+    enum state state;
+    ioloop_timeout timeout;
+    int64_t replied; /* when the latest reply went out; IOLOOP_NEVER until one has */
+
+    char *unread; /* received and not yet answered: half a request, or pipelined ones */
+    unsigned unread_size;
+
+    bool head_only, is_last;
+    struct reply reply;
+    time_t date;
+    size_t sent; /* of the head and the body together */
+};
+
+/* Only one handler runs at a time, so all the connections can share a buffer. */
+static char inbox[HTTP_REQUEST_MAX];
+
+static void time_is_up(void *arg);
+
+/* The deadline is set here and nowhere else. A byte now and then does not put it off, or a client
+ * could keep its connection for ever by trickling. If the events are the same as before, this
+ * makes no system call. */
+static bool enter(struct connection *connection, enum state state, int64_t wait) {
+    static const unsigned events[] = {
+        [READING] = IOLOOP_READ, [DELAYING] = 0, [WRITING] = IOLOOP_WRITE, [CLOSING] = IOLOOP_READ};
+    struct ioloop *loop = connection->all->loop;
+    int64_t deadline = ioloop_time(loop) + wait;
+    connection->state = state;
+    if (ioloop_move_timeout(loop, connection->timeout, deadline) < 0)
+        connection->timeout = ioloop_add_timeout(loop, deadline, time_is_up, connection);
+    return connection->timeout && ioloop_update_handler(loop, connection->fd, events[state]) == 0;
+}
+
+static bool can_try_again(void) {
+    return errno == EAGAIN || errno == EINTR;
+}
+
+/* ---- Writing ---- */
+
+/* To close a socket while input is still coming sends a reset, and that can destroy the reply
+ * before the client has read it. So close only the sending half, and wait for the client's close.
+ */
+static bool end_reply(struct connection *connection) {
+    const struct connections *all = connection->all;
+    connection->replied = ioloop_time(all->loop);
+    if (connection->is_last)
+        return shutdown(connection->fd, SHUT_WR) == 0 && enter(connection, CLOSING, all->timeout);
+    return enter(connection, READING, all->timeout);
+}
+
+/* Sends what the socket will take. If that is not all, the handler waits for WRITE in place of
+ * READ, so a client that does not read its replies gets to make no more requests. The head is the
+ * same each time, and is written afresh to save keeping it. */
+static bool send_reply(struct connection *connection) {
+    const struct reply *reply = &connection->reply;
+    char head[HTTP_REPLY_HEAD_MAX];
+    size_t head_size = http_write_head(head, reply, connection->date, connection->is_last);
+    size_t body_size = connection->head_only ? 0 : reply->size;
+    size_t head_sent = connection->sent < head_size ? connection->sent : head_size;
+    size_t body_sent = connection->sent - head_sent;
+
+    struct iovec parts[] = {{head + head_sent, head_size - head_sent},
+                            {(char *)reply->body + body_sent, body_size - body_sent}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+    ssize_t size = sendmsg(connection->fd, &message, MSG_NOSIGNAL);
+    if (size < 0 && !can_try_again())
+        return false;
+    if (size > 0)
+        connection->sent += (size_t)size;
+    if (connection->sent == head_size + body_size)
+        return end_reply(connection);
+    return connection->state == WRITING || enter(connection, WRITING, connection->all->timeout);
+}
+
+static bool begin_reply(struct connection *connection) {
+    if (connection->all->winding_up && connection->unread_size == 0)
+        connection->is_last = true;
+    connection->date = time(NULL);
+    connection->sent = 0;
+    return send_reply(connection);
+}
+
+/* After a bad request there is no telling where the next one starts, so it is the last. */
+static bool refuse(struct connection *connection, int status, bool head_only) {
+    connection->reply = http_error(status);
+    connection->head_only = head_only;
+    connection->is_last = true;
+    return begin_reply(connection);
+}
+
+static bool answer(struct connection *connection, const struct request *request) {
+    const struct connections *all = connection->all;
+    connection->head_only = request->head_only;
+    connection->is_last = request->is_last;
+    int64_t delay = all->respond(request->path, &connection->reply, all->arg);
+    return delay > 0 ? enter(connection, DELAYING, delay) : begin_reply(connection);
+}
+
+/* ---- Reading ---- */
+
+/* Moves the unread bytes to the start of the inbox. */
+static void take_unread(struct connection *connection) {
+    if (connection->unread)
+        memcpy(inbox, connection->unread, connection->unread_size);
+    free(connection->unread);
+    connection->unread = NULL;
+}
+
+/* Moves them out again, since the next handler will use the inbox. */
+static bool keep_unread(struct connection *connection, const char *bytes) {
+    if (connection->state == CLOSING)
+        connection->unread_size = 0;
+    if (connection->unread_size == 0)
+        return true;
+    connection->unread = malloc(connection->unread_size);
+    if (connection->unread)
+        memcpy(connection->unread, bytes, connection->unread_size);
+    return connection->unread != NULL;
+}
+
+/* Answers the requests in the inbox. It stops at a reply that has to wait, and that is all it takes
+ * to keep pipelined replies in order. */
+static bool answer_all(struct connection *connection) {
+    const char *bytes = inbox;
+    while (connection->state == READING && connection->unread_size > 0) {
+        struct request request;
+        int status = http_read_request(&request, bytes, connection->unread_size);
+        if (status == HTTP_INCOMPLETE)
+            break;
+        bytes += request.size;
+        connection->unread_size -= (unsigned)request.size;
+        if (status == HTTP_OK ? !answer(connection, &request)
+                              : !refuse(connection, status, request.head_only))
+            return false;
+    }
+    return keep_unread(connection, bytes);
+}
+
+/* One recv, and not a loop of them, so that a fast client cannot keep the others waiting. */
+static bool receive(struct connection *connection) {
+    take_unread(connection);
+    size_t used = connection->unread_size;
+    ssize_t size = recv(connection->fd, inbox + used, sizeof inbox - used, 0);
+    if (size == 0 || (size < 0 && !can_try_again()))
+        return false;
+    if (size > 0)
+        connection->unread_size += (unsigned)size;
+    return answer_all(connection);
+}
+
+/* Requests that came in behind a slow reply have left the socket, so no event will tell of them. */
+static bool catch_up(struct connection *connection) {
+    take_unread(connection);
+    return answer_all(connection);
+}
+
+/* ---- What the loop calls ---- */
+
+static void drop(struct connection *connection) {
+    struct connections *all = connection->all;
+    if (connection == all->first)
+        all->first = connection->next;
+    else
+        connection->previous->next = connection->next;
+    if (connection->next)
+        connection->next->previous = connection->previous;
+    ioloop_remove_timeout(all->loop, connection->timeout);
+    ioloop_remove_handler(all->loop, connection->fd);
+    close(connection->fd);
+    free(connection->unread);
+    free(connection);
+}
+
+static void client_is_ready(int fd, unsigned events, void *arg) {
+    (void)fd;
+    struct connection *connection = arg;
+    bool goes_on = events & IOLOOP_WRITE ? send_reply(connection) && catch_up(connection)
+                                         : receive(connection);
+    if (!goes_on)
+        drop(connection);
+}
+
+static void time_is_up(void *arg) {
+    struct connection *connection = arg;
+    bool goes_on = false;
+    if (connection->state == DELAYING)
+        goes_on = begin_reply(connection);
+    else if (connection->state == READING && connection->unread_size > 0)
+        goes_on = refuse(connection, 408, false);
+    if (!goes_on || !catch_up(connection))
+        drop(connection);
+}
+
+/* ---- What the server calls ---- */
+
+int connections_add(struct connections *all, int fd) {
+    struct connection *connection = malloc(sizeof *connection);
+    if (!connection) {
+        close(fd);
+        return -1;
+    }
+    *connection =
+        (struct connection){.all = all, .next = all->first, .fd = fd, .replied = IOLOOP_NEVER};
+    if (all->first)
+        all->first->previous = connection;
+    all->first = connection;
+
+    /* Or TCP would hold back a small reply until the one before it had been acknowledged. */
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (ioloop_prepare_fd(fd) == 0 &&
+        ioloop_add_handler(all->loop, fd, IOLOOP_READ, client_is_ready, connection) == 0 &&
+        enter(connection, READING, all->timeout))
+        return 0;
+    drop(connection);
+    return -1;
+}
+
+/* A client expects that a connection which it has left idle may be closed, and opens another. It
+ * does not expect that of a new one, whose request is probably on the way. */
+bool connections_are_busy(const struct connections *all) {
+    int64_t quiet_since = ioloop_time(all->loop) - QUIET_TIME;
+    for (const struct connection *each = all->first; each; each = each->next) {
+        if (each->state == DELAYING || each->state == WRITING || each->unread_size > 0 ||
+            each->replied > quiet_since)
+            return true;
+    }
+    return false;
+}
+
+void connections_close(struct connections *all) {
+    for (struct connection *each = all->first, *next; each; each = next) {
+        next = each->next;
+        drop(each);
+    }
+}

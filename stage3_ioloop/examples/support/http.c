@@ -1,0 +1,230 @@
+/* Reads requests and writes the heads of replies, by RFC 9110 and RFC 9112. A request is judged
+ * line by line, so a bad one is refused without waiting for its end. */
+#include "http.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* What the lines so far have said, where it takes more than one line to judge. */
+struct notes {
+    bool is_http_1_0;
+    bool has_host, has_length, has_encoding;
+    bool has_body, is_chunked;
+};
+
+/* How many characters at the start are letters, digits or among `others`. */
+static size_t span(const char *text, const char *others) {
+    size_t size = 0;
+    while (isalnum((unsigned char)text[size]) || (text[size] && strchr(others, text[size])))
+        size++;
+    return size;
+}
+
+/* Ends `text` after its first word, and returns the rest. NULL if `separator` does not follow. */
+static char *split_token(char *text, char separator) {
+    size_t size = span(text, "!#$%&'*+-.^_`|~");
+    if (size == 0 || text[size] != separator)
+        return NULL;
+    text[size] = '\0';
+    return text + size + 1;
+}
+
+/* ---- The request line ---- */
+
+static int judge_method(const char *method) {
+    static const char *const known[] = {"POST",    "PUT",   "DELETE",  "PATCH",
+                                        "OPTIONS", "TRACE", "CONNECT", NULL};
+    if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0)
+        return HTTP_OK;
+    for (const char *const *other = known; *other; other++) {
+        if (strcmp(method, *other) == 0)
+            return 405;
+    }
+    return 501;
+}
+
+/* "/path?query", or the "http://host/path?query" that a client sends to a proxy. */
+static int read_target(struct request *request, const char *target) {
+    if (strncasecmp(target, "http://", 7) == 0 && strcspn(target + 7, "/?") > 0)
+        target += 7 + strcspn(target + 7, "/?");
+    else if (target[0] != '/')
+        return 400;
+    if (target[0] != '/')
+        target = "/";
+    size_t size = strcspn(target, "?");
+    memcpy(request->path, target, size);
+    request->path[size] = '\0';
+    return HTTP_OK;
+}
+
+static bool is_version(const char *text) {
+    return strncmp(text, "HTTP/", 5) == 0 && isdigit((unsigned char)text[5]) && text[6] == '.' &&
+           isdigit((unsigned char)text[7]) && !text[8];
+}
+
+static int read_request_line(struct request *request, struct notes *notes, char *line) {
+    char *target = split_token(line, ' ');
+    char *space = target ? strpbrk(target, " \t") : NULL;
+    if (!space || *space != ' ' || !is_version(space + 1))
+        return 400;
+    *space = '\0';
+    const char *number = space + strlen(" HTTP/");
+    if (number[0] != '1')
+        return 505;
+    request->is_last = notes->is_http_1_0 = number[2] == '0';
+    int status = judge_method(line);
+    return status == HTTP_OK ? read_target(request, target) : status;
+}
+
+/* ---- The headers ---- */
+
+static char *trim(char *text) {
+    size_t size = strlen(text);
+    while (size > 0 && isblank((unsigned char)text[size - 1]))
+        text[--size] = '\0';
+    return text + strspn(text, " \t");
+}
+
+static bool list_has(char *list, const char *wanted) {
+    char *rest;
+    for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        if (strcasecmp(trim(item), wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int read_header(struct request *request, struct notes *notes, char *name) {
+    char *value = split_token(name, ':'); /* this refuses a folded line, and a space before ':' */
+    if (!value)
+        return 400;
+    value = trim(value);
+    if (strcasecmp(name, "Host") == 0) {
+        if (notes->has_host || value[span(value, ".:-_~%[]!$&'()*+,;=")])
+            return 400;
+        notes->has_host = true;
+    } else if (strcasecmp(name, "Content-Length") == 0) {
+        if (notes->has_length || !*value || value[strspn(value, "0123456789")])
+            return 400;
+        notes->has_length = true;
+        notes->has_body = value[strspn(value, "0")] != '\0';
+    } else if (strcasecmp(name, "Transfer-Encoding") == 0) {
+        char *comma = strrchr(value, ',');
+        notes->has_encoding = true;
+        notes->is_chunked = list_has(comma ? comma : value, "chunked"); /* the last one counts */
+    } else if (strcasecmp(name, "Connection") == 0 && list_has(value, "close")) {
+        request->is_last = true;
+    }
+    return HTTP_OK;
+}
+
+/* A body means nothing in GET or HEAD. To overlook one would be to take it for the next request. */
+static int judge_headers(const struct notes *notes) {
+    if (!notes->has_host && !notes->is_http_1_0)
+        return 400;
+    if (notes->has_encoding)
+        return notes->is_chunked && !notes->has_length && !notes->is_http_1_0 ? 411 : 400;
+    return notes->has_body ? 413 : HTTP_OK;
+}
+
+/* ---- The whole request ---- */
+
+/* Copies out the line at *at, without its CRLF or LF, and moves *at past it. */
+static int take_line(char line[HTTP_LINE_MAX + 1], const char *bytes, size_t size, size_t *at,
+                     int too_long) {
+    size_t length = 0;
+    for (size_t i = *at; i < size; i++) {
+        if (bytes[i] == '\n') {
+            line[length] = '\0';
+            *at = i + 1;
+            return HTTP_OK;
+        }
+        if (bytes[i] == '\r' && (i + 1 == size || bytes[i + 1] == '\n'))
+            continue;
+        if (((unsigned char)bytes[i] < ' ' && bytes[i] != '\t') || bytes[i] == 0x7f)
+            return 400;
+        if (length == HTTP_LINE_MAX)
+            return too_long;
+        line[length++] = bytes[i];
+    }
+    return size < HTTP_REQUEST_MAX ? HTTP_INCOMPLETE : 431;
+}
+
+int http_read_request(struct request *request, const char *bytes, size_t size) {
+    struct notes notes = {0};
+    char line[HTTP_LINE_MAX + 1];
+    int status;
+    size_t start;
+    request->size = 0;
+    do { /* blank lines before a request are allowed */
+        start = request->size;
+        status = take_line(line, bytes, size, &request->size, 414);
+    } while (status == HTTP_OK && !line[0]);
+    request->head_only = size - start >= 5 && memcmp(bytes + start, "HEAD ", 5) == 0;
+    if (status == HTTP_OK)
+        status = read_request_line(request, &notes, line);
+
+    while (status == HTTP_OK) {
+        status = take_line(line, bytes, size, &request->size, 431);
+        if (status == HTTP_OK && !line[0])
+            return judge_headers(&notes);
+        if (status == HTTP_OK)
+            status = read_header(request, &notes, line);
+    }
+    return status;
+}
+
+/* ---- Replies ---- */
+
+/* Each ends in a newline, so that it can also be the body of an error. */
+static const char *name_of(int status) {
+    static const struct {
+        int status;
+        const char *name;
+    } names[] = {
+        {200, "OK\n"},
+        {400, "Bad Request\n"},
+        {404, "Not Found\n"},
+        {405, "Method Not Allowed\n"},
+        {408, "Request Timeout\n"},
+        {411, "Length Required\n"},
+        {413, "Content Too Large\n"},
+        {414, "URI Too Long\n"},
+        {431, "Request Header Fields Too Large\n"},
+        {501, "Not Implemented\n"},
+        {503, "Service Unavailable\n"},
+        {505, "HTTP Version Not Supported\n"},
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (names[i].status == status)
+            return names[i].name;
+    }
+    return "\n";
+}
+
+struct reply http_error(int status) {
+    return (struct reply){status, HTTP_PLAIN_TEXT, name_of(status), strlen(name_of(status))};
+}
+
+/* Thousands of replies share each second, so the text is kept. */
+static const char *date_text(time_t date) {
+    static char text[32];
+    static time_t text_is_for = -1;
+    struct tm parts;
+    if (date != text_is_for && gmtime_r(&date, &parts))
+        strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", &parts);
+    text_is_for = date;
+    return text;
+}
+
+size_t http_write_head(char head[HTTP_REPLY_HEAD_MAX], const struct reply *reply, time_t date,
+                       bool is_last) {
+    const char *name = name_of(reply->status);
+    return (size_t)snprintf(
+        head, HTTP_REPLY_HEAD_MAX,
+        "HTTP/1.1 %d %.*s\r\nDate: %s\r\nContent-Type: %.100s\r\nContent-Length: %zu\r\n%s%s\r\n",
+        reply->status, (int)strlen(name) - 1, name, date_text(date), reply->type, reply->size,
+        reply->status == 405 ? "Allow: GET, HEAD\r\n" : "", is_last ? "Connection: close\r\n" : "");
+}

@@ -1,0 +1,2 @@
+add_executable(naive_periodic naive_periodic.c)
+target_link_libraries(naive_periodic PRIVATE stage4_library)

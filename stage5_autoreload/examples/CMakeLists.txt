@@ -1,0 +1,2 @@
+add_executable(naive_reloader naive_reloader.c)
+target_link_libraries(naive_reloader PRIVATE stage4_library)

@@ -1,0 +1,40 @@
+# docs_tool keeps the Markdown pages true: a test for each page, and the target `docs` to refresh.
+list(LENGTH IOLOOP_STAGES stage_count)
+string(COMPARE EQUAL ${stage_count} 1 one_stage)
+
+add_executable(docs_tool main.c commands.c lines.c links.c match.c page.c shell.c snippets.c)
+target_link_libraries(docs_tool PRIVATE harness_kit)
+target_compile_definitions(docs_tool PRIVATE
+  "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""
+  DOCS_ONE_STAGE=${one_stage} DOCS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
+
+function(add_page_tests labels)
+  foreach(page IN LISTS ARGN)
+    string(REGEX REPLACE "^docs/|\\.md$" "" name "${page}")
+    string(REPLACE "/" "." name "docs.${name}")
+    add_test(NAME "${name}" COMMAND docs_tool "${page}")
+    set_tests_properties("${name}" PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77)
+  endforeach()
+  set(pages ${pages} ${ARGN} PARENT_SCOPE)
+endfunction()
+
+# A stage that is built alone checks its own pages only.
+set(pages)
+foreach(stage IN LISTS IOLOOP_STAGES)
+  file(GLOB_RECURSE found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS
+       "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}/*.md")
+  add_page_tests("docs;stage${stage}" ${found})
+endforeach()
+if(NOT one_stage)
+  file(GLOB top RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${IOLOOP_ROOT}/*.md")
+  file(GLOB_RECURSE found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS
+       "${IOLOOP_ROOT}/docs/*.md" "${IOLOOP_ROOT}/tests/*.md" "${IOLOOP_ROOT}/.github/*.md")
+  add_page_tests(docs ${top} ${found})
+endif()
+
+if(pages)
+  add_test(NAME docs.slow_commands COMMAND docs_tool --slow ${pages} CONFIGURATIONS full)
+  set_tests_properties(docs.slow_commands PROPERTIES LABELS docs SKIP_RETURN_CODE 77)
+  add_custom_target(docs COMMAND docs_tool --refresh ${pages} USES_TERMINAL VERBATIM)
+  add_dependencies(docs everything)
+endif()

@@ -2,6 +2,9 @@
 add_library(example_cli STATIC support/cli.c)
 target_include_directories(example_cli PUBLIC support)
 target_link_libraries(example_cli PUBLIC stage3_library)
+if(APPLE) # its names for POSIX's fields of struct stat
+  target_compile_definitions(example_cli PUBLIC st_mtim=st_mtimespec st_ctim=st_ctimespec)
+endif()
 
 add_library(example_server STATIC server.c connection.c delay.c support/http.c)
 target_include_directories(example_server PUBLIC .)

@@ -19,8 +19,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* A client that has sent nothing for this long after a reply is taken to want no more. */
-#define QUIET_TIME (100 * IOLOOP_MILLISECOND)
+/* How long a silent client still counts as about to send a request. A browser opens connections
+ * that it may never use, so even a new one cannot count for ever. */
+#define EXPECT_FIRST (2 * IOLOOP_SECOND)
+#define EXPECT_NEXT (100 * IOLOOP_MILLISECOND)
 
 enum state { READING, DELAYING, WRITING, CLOSING };
 
@@ -31,7 +33,7 @@ struct connection {
     int fd;
     enum state state;
     ioloop_timeout timeout;
-    int64_t replied; /* when the latest reply went out; IOLOOP_NEVER until one has */
+    int64_t expected_until;
 
     char *unread; /* received and not yet answered: half a request, or pipelined ones */
     unsigned unread_size;
@@ -72,7 +74,7 @@ static bool can_try_again(void) {
  */
 static bool end_reply(struct connection *connection) {
     const struct connections *all = connection->all;
-    connection->replied = ioloop_time(all->loop);
+    connection->expected_until = ioloop_time(all->loop) + EXPECT_NEXT;
     if (connection->is_last)
         return shutdown(connection->fd, SHUT_WR) == 0 && enter(connection, CLOSING, all->timeout);
     return enter(connection, READING, all->timeout);
@@ -229,8 +231,8 @@ int connections_add(struct connections *all, int fd) {
         close(fd);
         return -1;
     }
-    *connection =
-        (struct connection){.all = all, .next = all->first, .fd = fd, .replied = IOLOOP_NEVER};
+    *connection = (struct connection){.all = all, .next = all->first, .fd = fd};
+    connection->expected_until = ioloop_time(all->loop) + EXPECT_FIRST;
     if (all->first)
         all->first->previous = connection;
     all->first = connection;
@@ -245,13 +247,12 @@ int connections_add(struct connections *all, int fd) {
     return -1;
 }
 
-/* A client expects that a connection which it has left idle may be closed, and opens another. It
- * does not expect that of a new one, whose request is probably on the way. */
+/* A client knows that a connection which it has left idle may be closed, and opens another. */
 bool connections_are_busy(const struct connections *all) {
-    int64_t quiet_since = ioloop_time(all->loop) - QUIET_TIME;
+    int64_t now = ioloop_time(all->loop);
     for (const struct connection *each = all->first; each; each = each->next) {
         if (each->state == DELAYING || each->state == WRITING || each->unread_size > 0 ||
-            each->replied > quiet_since)
+            each->expected_until > now)
             return true;
     }
     return false;

@@ -1,0 +1,27 @@
+add_executable(examples main.c client.c steady_client.c threads.c hello.c hello_limits.c sweep.c
+                        reloading.c)
+target_link_libraries(examples PRIVATE harness_kit)
+add_scenario_tests(examples LABELS examples)
+
+# `threads` has stage 1's command line and output, so it must pass stage 1's scenarios for those.
+if(1 IN_LIST IOLOOP_STAGES)
+  add_test(NAME stage1.examples.threads-as-stage1
+           COMMAND harness --stage 1 --program $<TARGET_FILE:threads> command-line urls replies)
+  set_tests_properties(stage1.examples.threads-as-stage1 PROPERTIES LABELS "stage1;examples")
+endif()
+
+# One scenario links dev_server again while it runs. This file holds the command, a word a line.
+set(relink "${CMAKE_CURRENT_BINARY_DIR}/relink.txt")
+target_compile_definitions(examples PRIVATE "RELINK_COMMAND=\"${relink}\"")
+if(TARGET dev_server)
+  add_library(dev_server_main STATIC "${IOLOOP_ROOT}/${IOLOOP_STAGE_5}/examples/dev_server.c")
+  target_link_libraries(dev_server_main PRIVATE example_site stage5_library)
+  add_dependencies(examples dev_server_main)
+  set(words "${CMAKE_C_COMPILER}" ${IOLOOP_INSTRUMENT} -pthread)
+  foreach(part IN ITEMS dev_server_main example_site example_server example_cli stage5_library
+                        stage4_library stage3_library stage2_library stage1_library)
+    list(APPEND words $<TARGET_FILE:${part}>)
+  endforeach()
+  list(JOIN words "\n" words)
+  file(GENERATE OUTPUT "${relink}" CONTENT "${words}\n")
+endif()

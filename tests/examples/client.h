@@ -1,0 +1,56 @@
+/* What the scenarios for the examples share: starting a server, and being its client. */
+#ifndef EXAMPLES_CLIENT_H
+#define EXAMPLES_CLIENT_H
+
+#include "kit.h"
+
+extern const struct scenario threads[], hello[], hello_limits[], sweep[], reloading[];
+
+/* The program under test, with these arguments. */
+#define EXAMPLE(...) ((struct command){.program = tested_program(), .args = ARGS(__VA_ARGS__)})
+
+/* It exits with this code, and its message contains `part`. */
+void expect_refusal(struct command command, int code, const char *part);
+
+/* --help works, and has a usage line and an example. */
+void expect_help(void);
+
+struct served {
+    struct process *process;
+    int port;
+};
+
+/* Starts a server, and waits for it to say where it listens. */
+struct served serve(struct command command);
+
+/* Sends SIGTERM, of which it must die. */
+void stop_serving(struct served server);
+
+/* A connection, and what has come on it that no reply has used yet. */
+struct client {
+    int fd;
+    struct buffer input;
+};
+
+struct answer {
+    int status;
+    const char *head, *body;
+};
+
+struct client client_open(struct served server);
+void client_close(struct client *client);
+
+/* The text of a plain GET. */
+const char *request_for(const char *path);
+
+/* Read the next reply: the whole of it, or only a head, as after HEAD. */
+struct answer client_read(struct client *client);
+struct answer client_read_head(struct client *client);
+
+/* The server closes the connection, and sends nothing more first. */
+void expect_closed(struct client *client, const char *cause);
+
+/* One GET, on a connection of its own. */
+struct answer get(struct served server, const char *path);
+
+#endif

@@ -1,0 +1,259 @@
+/* dev_server and supervised_server. Each scenario runs a copy, so that it can replace the program.
+ */
+#include "client.h"
+#include "steady_client.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void save_page(const char *text) {
+    must(rename(temp_file("draft", text), temp_path("page.html")) == 0, "rename");
+}
+
+static struct served start(const char *program, const char *option) {
+    save_page("0");
+    file_copy(bin_path(program), temp_path(program));
+    return serve((struct command){
+        .program = temp_path(program),
+        .args = ARGS("0", temp_path("page.html"), "--check-time", "0.005", option)});
+}
+
+static const char *tested_name(void) {
+    return strrchr(tested_program(), '/') + 1;
+}
+
+static void await_start(struct served server, int number) {
+    process_await_out(server.process, format("listening on http://127.0.0.1:%d/\n", server.port),
+                      number, "a change must give a reload, on the same port");
+}
+
+/* ---- The same for both ---- */
+
+static const char *command_line(void) {
+    expect_help();
+    expect_refusal((struct command){.program = tested_program()}, 2, "FILE");
+    expect_refusal(EXAMPLE("0", temp_path("absent")), 2, "absent");
+    expect_refusal(EXAMPLE("0", temp_dir()), 2, "not a regular file");
+    expect_refusal(EXAMPLE("http", temp_file("page", "")), 2, "PORT");
+    return OK;
+}
+
+static const char *spoilt_page(void) {
+    struct served server = start(tested_name(), NULL);
+    expect_contains("the head", get(server, "/").head, "Content-Type: text/html", NULL);
+    must(unlink(temp_path("page.html")) == 0, "unlink");
+    temp_folder("page.html");
+    await_start(server, 2);
+    expect_number("the status", get(server, "/").status, 503, NULL);
+    must(rmdir(temp_path("page.html")) == 0, "rmdir");
+    save_page("mended");
+    await_start(server, 3);
+    expect_text("the body", get(server, "/").body, "mended", NULL);
+    stop_serving(server);
+    return OK;
+}
+
+/* The client has been accepted, and is half-way through a request for as long as we like. */
+static struct client begin_request(struct served server) {
+    struct client client = client_open(server);
+    net_send_text(client.fd, format("%sGET / HTTP/1.1\r\n", request_for("/")));
+    client_read(&client);
+    return client;
+}
+
+static const char *finishes_first(void) {
+    struct served server = start(tested_name(), "--drain-time=3600");
+    struct client client = begin_request(server);
+    save_page("1");
+    sleep_seconds(scaled(0.15));
+    net_send_text(client.fd, "Host: test\r\n\r\n");
+    expect_text("the body", client_read(&client).body, "0", "the reload cut a request off");
+    client_close(&client);
+    await_start(server, 2);
+    expect_text("the body afterwards", get(server, "/").body, "1", NULL);
+    stop_serving(server);
+    return OK;
+}
+
+static const char *bounded_wait(void) {
+    struct served server = start(tested_name(), "--drain-time=0.05");
+    struct client client = begin_request(server);
+    save_page("1");
+    await_start(server, 2);
+    expect_closed(&client, NULL);
+    stop_serving(server);
+    return OK;
+}
+
+/* ---- dev_server ---- */
+
+/* The linker removes the program and writes it anew, as in any rebuild. */
+static void relink(const char *program) {
+    struct args words = {0};
+    char *text = format("%s", file_text(RELINK_COMMAND)), *rest;
+    for (char *word = strtok_r(text, "\n", &rest); word; word = strtok_r(NULL, "\n", &rest))
+        args_add(&words, word);
+    args_add_all(&words, ARGS("-o", program));
+    struct command link = {.program = words.items[0], .args = words.items + 1, .is_tool = true};
+    expect_exit(process_run(link), 0, NULL);
+}
+
+/* A linker may pause, and then one relink is two reloads. An edit shows when they are all over. */
+static void edit_and_await(struct served server, const char *text) {
+    save_page(text);
+    WAIT_UNTIL(strcmp(get(server, "/").body, text) == 0, "the new page to be served", NULL);
+}
+
+/* Clients come and go, so it is the lowest count that is the server's own. */
+static long own_descriptors(struct served server) {
+    long lowest = count_descriptors(server.process->pid);
+    for (double until = seconds_now() + scaled(0.1); seconds_now() < until; sleep_seconds(0.005)) {
+        long count = count_descriptors(server.process->pid);
+        lowest = count < lowest ? count : lowest;
+    }
+    return lowest;
+}
+
+static const char *fifty_reloads(void) {
+    enum { RELOADS = 50, RELINK_EVERY = 10 };
+    struct served server = start("dev_server", "--drain-time=3600");
+    long descriptors = own_descriptors(server);
+    static struct steady_client client;
+    steady_client_start(&client, server.port);
+    for (int i = 1; i <= RELOADS; i++) {
+        expect_case("reload %d", i);
+        if (i % RELINK_EVERY != 1) {
+            edit_and_await(server, format("%d", i));
+            continue;
+        }
+        process_is_running(server.process);
+        int starts = occurrences(server.process->out.data, "\n");
+        relink(temp_path("dev_server"));
+        await_start(server, starts + 1);
+    }
+    steady_client_stop(&client);
+    expect_true(client.answered > 0, "some requests to be answered", NULL);
+    expect_number("the number of failed requests", client.failed, 0,
+                  "keep the listener across execv, and finish accepted requests first");
+    WAIT_UNTIL(own_descriptors(server) == descriptors, "as many descriptors as at the start",
+               "one lacks FD_CLOEXEC");
+    await_start(server, RELOADS + 1);
+    stop_serving(server); /* the PID is still that of a running server */
+    printf("      %ld requests, none failed\n", client.answered);
+    return OK;
+}
+
+static const char *broken_build(void) {
+    struct served server = start("dev_server", NULL);
+    const char *program = temp_path("dev_server");
+    must(rename(temp_file("draft", "#!/no/such/interpreter\n"), program) == 0 &&
+             chmod(program, 0755) == 0,
+         "spoil the program");
+    process_await_err(server.process, "cannot reload", 1, NULL);
+    expect_text("the body", get(server, "/").body, "0", "it must accept again if execv fails");
+    relink(program);
+    await_start(server, 2);
+    stop_serving(server);
+    return OK;
+}
+
+/* ---- The contrast ---- */
+
+/* The process's only child, or 0. */
+static pid_t child_of(pid_t pid) {
+    const char *path = format("/proc/%ld/task/%ld/children", (long)pid, (long)pid);
+    if (!file_exists(path))
+        skip("a process's children cannot be listed here");
+    char *rest;
+    pid_t child = (pid_t)strtol(file_text(path), &rest, 10);
+    expect_number("a second child, or zombie,", strtol(rest, NULL, 10), 0, NULL);
+    return child;
+}
+
+static const char *shape_of(const char *program) {
+    struct served server = start(program, NULL);
+    pid_t first = child_of(server.process->pid);
+    edit_and_await(server, "1");
+    pid_t child = child_of(server.process->pid), serving = child ? child : server.process->pid;
+    long count = proc_status(serving, "Threads");
+    stop_serving(server);
+    expect_true(kill(serving, 0) < 0, "no process to be left", "pass the signal on, and wait");
+    if (is_instrumented())
+        skip("the servers ran, but their threads cannot be counted here");
+    const char *shape = format("processes: %d, threads in the server: %ld, its PID: %s",
+                               child ? 2 : 1, count, child == first ? "same" : "new");
+    printf("      %-18s %s\n", program, shape);
+    return shape;
+}
+
+static const char *execv_or_supervisor(void) {
+    expect_text("dev_server", shape_of("dev_server"),
+                "processes: 1, threads in the server: 1, its PID: same", NULL);
+    expect_text("supervised_server", shape_of("supervised_server"),
+                "processes: 2, threads in the server: 2, its PID: new", NULL);
+    return OK;
+}
+
+static bool is_refused(int port) {
+    int fd = net_connect(port);
+    return fd < 0 || close(fd) < 0;
+}
+
+static const char *no_orphan(void) {
+    if (valgrind_is_on())
+        skip("SIGKILL leaves no chance to free anything");
+    struct served server = start("supervised_server", NULL);
+    process_stop(server.process, SIGKILL);
+    WAIT_UNTIL(is_refused(server.port), "the child to end too", "it must notice its parent go");
+    return OK;
+}
+
+static const char *child_dies(void) {
+    struct served server = start("supervised_server", NULL);
+    must(kill(child_of(server.process->pid), SIGTERM) == 0, "kill");
+    expect_exit(server.process, 1, "only EXIT_RESTART asks for another child");
+    expect_contains("the message", server.process->err.data, "the server died", NULL);
+    return OK;
+}
+
+static const char *new_program(void) {
+    save_page("0");
+    file_copy(tested_program(), temp_path("server"));
+    struct served server = serve((struct command){
+        .program = "server",
+        .args = ARGS("0", temp_path("page.html"), "--check-time", "0.005"),
+        .env = ARGS(format("PATH=/no/such/folder:%s:%s", temp_dir(), getenv("PATH")))});
+    file_copy(tested_program(), temp_path("draft"));
+    must(rename(temp_path("draft"), temp_path("server")) == 0, "rename");
+    await_start(server, 2);
+    stop_serving(server);
+    return OK;
+}
+
+#define DEV ON_STAGE(5, OK), .program = "dev_server"
+#define SUPERVISED ON_STAGE(5, OK), .program = "supervised_server"
+
+const struct scenario reloading[] = {
+    {"dev-usage", "--help, and a FILE that cannot be served", command_line, DEV},
+    {"dev-spoilt-page", "a bad edit gives 503 until the next", spoilt_page, DEV},
+    {"dev-finishes-first", "a request under way is answered before the reload", finishes_first,
+     DEV},
+    {"dev-bounded-wait", "but it is not waited for for ever", bounded_wait, DEV},
+    {"fifty-reloads", "edits and relinks fail no request, and keep the PID and descriptors",
+     fifty_reloads, DEV},
+    {"broken-build", "it serves on when execv fails", broken_build, DEV},
+    {"supervised-usage", "--help, and a FILE that cannot be served", command_line, SUPERVISED},
+    {"supervised-spoilt-page", "a bad edit gives 503 until the next", spoilt_page, SUPERVISED},
+    {"supervised-finishes", "a request under way is answered first", finishes_first, SUPERVISED},
+    {"supervised-bounded", "but it is not waited for for ever", bounded_wait, SUPERVISED},
+    {"supervised-new-program", "a program found through PATH is watched", new_program, SUPERVISED},
+    {"no-orphan", "the child ends when the supervisor is killed", no_orphan, SUPERVISED},
+    {"child-dies", "and the supervisor when the child is", child_dies, SUPERVISED},
+    {"execv-or-supervisor", "one process, thread and PID, against two, two and a new one",
+     execv_or_supervisor, DEV},
+    {0},
+};

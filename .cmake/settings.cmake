@@ -22,6 +22,7 @@ option(IOLOOP_TESTS "Build the tests, the tour and the exercise runner" ${IOLOOP
 option(IOLOOP_WERROR "Treat warnings as errors" OFF)
 option(IOLOOP_COVERAGE "Count executed lines, for gcov" OFF)
 set(IOLOOP_SANITIZE "" CACHE STRING "address (ASan and UBSan), thread (TSan), or empty")
+set(IOLOOP_LIBKQUEUE "" CACHE PATH "Where libkqueue is installed, to run the kqueue back end on Linux")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -53,3 +54,10 @@ if(IOLOOP_COVERAGE)
 endif()
 add_compile_options(${IOLOOP_INSTRUMENT})
 add_link_options(${IOLOOP_INSTRUMENT})
+
+if(IOLOOP_LIBKQUEUE)
+  add_compile_definitions(IOLOOP_LIBKQUEUE)
+  include_directories(SYSTEM "${IOLOOP_LIBKQUEUE}/include/kqueue")
+  link_directories("${IOLOOP_LIBKQUEUE}/lib")
+  link_libraries(kqueue)
+endif()

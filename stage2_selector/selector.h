@@ -42,7 +42,8 @@ int selector_prepare_fd(int fd);
 /* Watches `fd` for READ, WRITE, both, or (for now) neither.
  * EEXIST: it is registered already. EBADF: it is not open. EINVAL: no handler, or unknown events.
  * EPERM: it is a file on disk, which is never worth waiting for: it counts as ready even when a
- * read will take seconds. EMFILE: the back end is select, and fd is FD_SETSIZE or more.
+ * read will take seconds. (epoll and kqueue also refuse a device that is like that, such as
+ * /dev/null.) EMFILE: the back end is select, and fd is FD_SETSIZE or more.
  * The macro passes on the handler's name, for the trace. */
 #define selector_register(selector, fd, events, handler, arg)                                      \
     selector_register_named(selector, fd, events, handler, arg, #handler)

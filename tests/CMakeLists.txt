@@ -3,6 +3,8 @@
 add_subdirectory(harness) # first: the others use its library and add_scenario_tests
 add_subdirectory(scenarios)
 add_subdirectory(fake_clock)
+add_subdirectory(unit)
+add_subdirectory(fuzz)
 add_subdirectory(tour)
 add_subdirectory(memcheck)
 add_subdirectory(package)

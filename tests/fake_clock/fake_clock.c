@@ -8,6 +8,7 @@
 static _Atomic int64_t now;
 static size_t waits;
 static int64_t last_timeout;
+static void (*wait_watcher)(int64_t timeout);
 
 int64_t ioloop_clock(void) {
     return now;
@@ -29,7 +30,13 @@ int64_t fake_clock_last_timeout(void) {
     return last_timeout;
 }
 
+void fake_clock_watch_waits(void (*watcher)(int64_t timeout)) {
+    wait_watcher = watcher;
+}
+
 int fake_clock_select(struct selector *selector, int64_t timeout) {
+    if (wait_watcher)
+        wait_watcher(timeout);
     waits++;
     last_timeout = timeout;
     int ready = selector_select(selector, timeout < 0 ? timeout : 0);

@@ -16,8 +16,11 @@ void fake_clock_advance(int64_t duration);
 size_t fake_clock_waits(void);
 int64_t fake_clock_last_timeout(void);
 
-/* What the loop calls in place of selector_select. If no descriptor is ready, the clock jumps to the
- * end of the timeout. A wait for ever is real, since another thread may end it. */
+/* Has `watcher` called just before each wait, with its timeout. NULL removes it. */
+void fake_clock_watch_waits(void (*watcher)(int64_t timeout));
+
+/* What the loop calls in place of selector_select. If no descriptor is ready, the clock jumps to
+ * the end of the timeout. A wait for ever is real, since another thread may end it. */
 int fake_clock_select(struct selector *selector, int64_t timeout);
 
 #endif

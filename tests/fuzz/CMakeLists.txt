@@ -1,0 +1,15 @@
+# libFuzzer targets. Without the option they are only compiled, so that they cannot rot.
+option(IOLOOP_FUZZ "Build bin/fuzz_url, fuzz_list and fuzz_response; needs clang" OFF)
+
+stage_files(parsers 1 FETCHER LIBRARY)
+foreach(name IN ITEMS url list response)
+  if(IOLOOP_FUZZ)
+    add_executable(fuzz_${name} ${name}.c ../unit/parsed.c ${parsers})
+    set(flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+    target_compile_options(fuzz_${name} PRIVATE ${flags} -O1)
+    target_link_options(fuzz_${name} PRIVATE ${flags})
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.c)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE parsed)
+endforeach()

@@ -1,0 +1,206 @@
+/* When the reloader decides to reload, on the fake clock. The execv here takes the place of libc's:
+ * it notes the call and fails. The scenarios use the real one. */
+#include "autoreload.h"
+#include "fake_time.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHECK_TIME = 10 };
+
+static char **arguments;
+static char file[PATH_MAX];
+static void (*inside_execv)(void);
+
+int execv(const char *path, char *const argv[]) {
+    CHECK(path[0] == '/' && argv == arguments);
+    note_time(TEXT("execv"));
+    if (inside_execv)
+        inside_execv();
+    errno = ETXTBSY;
+    return -1;
+}
+
+/* It gives the file a new mtime, since the real clock may not have ticked since the last edit. */
+static void edit(void *unused) {
+    (void)unused;
+    static long edits;
+    int fd = open(file, O_WRONLY | O_CREAT, 0600);
+    const struct timespec times[] = {{.tv_sec = 1}, {.tv_sec = 2 * ++edits}};
+    CHECK(fd >= 0 && futimens(fd, times) == 0 && close(fd) == 0);
+}
+
+static void set_up(void) {
+    const char *folder = getenv("TMPDIR");
+    snprintf(file, sizeof file, "%s/ioloop-test-XXXXXX", folder && *folder ? folder : "/tmp");
+    CHECK(close(mkstemp(file)) == 0);
+    inside_execv = NULL;
+    capture_stderr();
+    open_loop_at_zero();
+    CHECK_EQUAL(autoreload_watch(file), 0);
+    CHECK_EQUAL(autoreload_start(loop, arguments, CHECK_TIME), 0);
+}
+
+static void tear_down(void) {
+    autoreload_stop();
+    close_loop();
+    captured_stderr();
+    unlink(file);
+}
+
+static void a_change_must_last_through_a_second_check(void) {
+    CHECK(ioloop_add_timeout(loop, 25, edit, NULL));
+    CHECK(ioloop_add_timeout(loop, 35, edit, NULL));
+    run_until(55);
+    CHECK_TEXT(notes(), "execv@50");
+}
+
+static void a_failed_execv_is_tried_again_and_reported_once(void) {
+    CHECK_EQUAL(autoreload_add_hook(note_text, TEXT("a")), 0);
+    CHECK_EQUAL(autoreload_add_hook(note_text, TEXT("b")), 0);
+    edit(NULL);
+    run_until(35);
+    CHECK_TEXT(notes(), "a b execv@20 a b execv@30");
+    const char *said = captured_stderr(), *complaint = strstr(said, "cannot reload");
+    capture_stderr();
+    CHECK(complaint && !strstr(complaint + 1, "cannot reload") && !strstr(complaint, "changed"));
+}
+
+static void a_file_that_appears_is_a_change(void) {
+    autoreload_stop();
+    CHECK(unlink(file) == 0 && autoreload_watch(file) == 0 && autoreload_watch(file) == 0);
+    CHECK_EQUAL(autoreload_start(loop, arguments, CHECK_TIME), 0);
+    CHECK(ioloop_add_timeout(loop, 35, edit, NULL));
+    run_until(55);
+    CHECK_TEXT(notes(), "execv@50");
+}
+
+static void tell_pending(bool pending, void *arg) {
+    (void)arg;
+    note_time(TEXT(pending ? "pending" : "off"));
+}
+
+static void holds_put_it_off_until_the_last_release(void) {
+    autoreload_set_listener(tell_pending, NULL);
+    autoreload_release(); /* one too many is harmless */
+    autoreload_hold();
+    autoreload_hold();
+    edit(NULL);
+    run_until(33);
+    autoreload_release();
+    run_until(44);
+    autoreload_release();
+    CHECK_TEXT(notes(), "pending@20 execv@44 off@44");
+}
+
+static void an_edit_during_a_hold_must_settle_too(void) {
+    autoreload_hold();
+    edit(NULL);
+    run_until(25);
+    edit(NULL);
+    autoreload_release();
+    run_until(35);
+    CHECK_TEXT(notes(), "execv@30");
+}
+
+static void stop_reloading(void *arg) {
+    note_text(arg);
+    autoreload_stop();
+}
+
+static void a_hook_can_call_it_off(void) {
+    CHECK_EQUAL(autoreload_add_hook(stop_reloading, TEXT("hook")), 0);
+    CHECK_EQUAL(autoreload_add_hook(note_text, TEXT("forgotten")), 0);
+    edit(NULL);
+    run_until(100);
+    CHECK_TEXT(notes(), "hook");
+}
+
+/* As when Ctrl-C comes just before the execv, which would wipe all memory of it. */
+static void a_stop_is_not_lost_to_a_reload(void) {
+    CHECK_EQUAL(autoreload_add_hook(stop, NULL), 0);
+    edit(NULL);
+    run();
+    CHECK_EQUAL(ioloop_time(loop), 20);
+    CHECK_TEXT(notes(), "");
+}
+
+/* ---- The state that execv is called in, and that a failure puts back ---- */
+
+static int kept;
+static char start_folder[PATH_MAX];
+static FILE *log_file;
+
+static void on_signal(int number) {
+    (void)number;
+}
+
+static void note_state(void) {
+    char folder[PATH_MAX];
+    struct sigaction action;
+    struct stat info;
+    CHECK(getcwd(folder, sizeof folder) && sigaction(SIGTERM, NULL, &action) == 0);
+    CHECK(fstat(fileno(log_file), &info) == 0);
+    note("%s,%s,%s,%s", strcmp(folder, start_folder) == 0 ? "home" : "away",
+         fcntl(kept, F_GETFD) ? "cloexec" : "kept",
+         action.sa_handler == SIG_DFL ? "dies" : "caught",
+         info.st_size > 0 ? "flushed" : "buffered");
+}
+
+static void everything_is_put_right_first_and_back_afterwards(void) {
+    kept = dup(STDOUT_FILENO);
+    log_file = tmpfile();
+    CHECK(log_file && fputs("text", log_file) >= 0 && autoreload_keep_fd("out", kept) == 0);
+    CHECK(getcwd(start_folder, sizeof start_folder) && chdir("/dev") == 0);
+    signal(SIGTERM, on_signal);
+    inside_execv = note_state;
+    note_state();
+    edit(NULL);
+    run_until(25);
+    note_state();
+    CHECK_TEXT(notes(), "away,cloexec,caught,buffered execv@20 home,kept,dies,flushed "
+                        "away,cloexec,caught,flushed");
+    signal(SIGTERM, SIG_DFL);
+    CHECK(chdir(start_folder) == 0 && close(kept) == 0 && fclose(log_file) == 0);
+}
+
+static void mistakes_are_refused(void) {
+    static char too_long[2 * PATH_MAX];
+    memset(too_long, 'x', sizeof too_long - 1);
+    CHECK_FAILS(autoreload_start(loop, arguments, CHECK_TIME), EBUSY);
+    autoreload_stop();
+    CHECK_FAILS(autoreload_start(loop, NULL, CHECK_TIME), EINVAL);
+    CHECK_FAILS(autoreload_start(loop, arguments, 0), EINVAL);
+    CHECK_FAILS(autoreload_watch(""), EINVAL);
+    CHECK_FAILS(autoreload_watch(too_long), ENAMETOOLONG);
+    CHECK_FAILS(autoreload_add_hook(NULL, NULL), EINVAL);
+    CHECK_FAILS(autoreload_keep_fd("a=b", STDOUT_FILENO), EINVAL);
+    CHECK_FAILS(autoreload_keep_fd("closed", 200), EBADF);
+    CHECK_FAILS(autoreload_inherited_fd(too_long), EINVAL);
+    CHECK(!autoreload_reloaded());
+}
+
+/* A child process inherits the environment, and the number in it would be some other file's. */
+static void a_descriptor_kept_by_another_process_is_not_claimed(void) {
+    CHECK_FAILS(autoreload_inherited_fd("none"), ENOENT);
+    CHECK(setenv("IOLOOP_FD_theirs", "0:1", true) == 0);
+    CHECK_FAILS(autoreload_inherited_fd("theirs"), ENOENT);
+}
+
+int main(int argc, char **argv) {
+    arguments = argv;
+    return RUN_TESTS(
+        argc, argv, set_up, tear_down, TEST(a_change_must_last_through_a_second_check),
+        TEST(a_failed_execv_is_tried_again_and_reported_once),
+        TEST(a_file_that_appears_is_a_change), TEST(holds_put_it_off_until_the_last_release),
+        TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
+        TEST(a_stop_is_not_lost_to_a_reload),
+        TEST(everything_is_put_right_first_and_back_afterwards), TEST(mistakes_are_refused),
+        TEST(a_descriptor_kept_by_another_process_is_not_claimed));
+}

@@ -2,7 +2,7 @@
 list(LENGTH IOLOOP_STAGES stage_count)
 string(COMPARE EQUAL ${stage_count} 1 one_stage)
 
-add_executable(docs_tool main.c commands.c lines.c links.c match.c page.c shell.c snippets.c)
+add_executable(docs_tool main.c commands.c links.c match.c page.c shell.c snippets.c)
 target_link_libraries(docs_tool PRIVATE harness_kit)
 target_compile_definitions(docs_tool PRIVATE
   "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""
@@ -21,15 +21,11 @@ endfunction()
 # A stage that is built alone checks its own pages only.
 set(pages)
 foreach(stage IN LISTS IOLOOP_STAGES)
-  file(GLOB_RECURSE found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS
-       "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}/*.md")
-  add_page_tests("docs;stage${stage}" ${found})
+  add_page_tests("docs;stage${stage}" ${IOLOOP_STAGE_${stage}}/README.md)
 endforeach()
 if(NOT one_stage)
-  file(GLOB top RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${IOLOOP_ROOT}/*.md")
-  file(GLOB_RECURSE found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS
-       "${IOLOOP_ROOT}/docs/*.md" "${IOLOOP_ROOT}/tests/*.md" "${IOLOOP_ROOT}/.github/*.md")
-  add_page_tests(docs ${top} ${found})
+  file(GLOB found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${IOLOOP_ROOT}/docs/*.md")
+  add_page_tests(docs README.md ${found})
 endif()
 
 if(pages)

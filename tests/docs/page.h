@@ -2,7 +2,7 @@
 #ifndef DOCS_PAGE_H
 #define DOCS_PAGE_H
 
-#include "lines.h"
+#include "kit.h"
 
 enum block_kind {
     SNIPPET, /* a fenced block under <!-- snippet: FILE NAMES --> */

@@ -44,13 +44,6 @@ struct shell shell_start(const char *root, struct args commands, double watchdog
     return shell;
 }
 
-static const char *replaced(const char *text, const char *part, const char *by) {
-    const char *result = "";
-    for (const char *found; (found = strstr(text, part)); text = found + strlen(part))
-        result = format("%s%.*s%s", result, (int)(found - text), text, by);
-    return format("%s%s", result, text);
-}
-
 /* A program may print a folder as it was given, or with its links resolved. */
 static const char *with_folder_hidden(const char *text, const char *folder, const char *by) {
     char resolved[PATH_MAX];

@@ -3,7 +3,7 @@
 #ifndef DOCS_SHELL_H
 #define DOCS_SHELL_H
 
-#include "lines.h"
+#include "kit.h"
 
 struct shell {
     const char *root, *folder;

@@ -93,10 +93,7 @@ static const char *bounded_wait(void) {
 
 /* The linker removes the program and writes it anew, as in any rebuild. */
 static void relink(const char *program) {
-    struct args words = {0};
-    char *text = format("%s", file_text(RELINK_COMMAND)), *rest;
-    for (char *word = strtok_r(text, "\n", &rest); word; word = strtok_r(NULL, "\n", &rest))
-        args_add(&words, word);
+    struct args words = lines_of(file_text(RELINK_COMMAND));
     args_add_all(&words, ARGS("-o", program));
     struct command link = {.program = words.items[0], .args = words.items + 1, .is_tool = true};
     expect_exit(process_run(link), 0, NULL);

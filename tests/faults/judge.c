@@ -16,10 +16,6 @@ struct account {
     const char *stray;
 };
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static struct account read_account(const struct workload *workload, const char *text) {
     const char *prefix = format("%s: ", strrchr(workload->command.program, '/') + 1);
     struct account account = {0};

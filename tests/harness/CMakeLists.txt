@@ -1,7 +1,7 @@
 # harness_kit: what black-box tests are made of. kit.h lists the parts.
 add_library(harness_kit STATIC
-  buffer.c expect.c files.c launch.c lookups.c net.c process.c replies.c runner.c server.c table.c
-  valgrind.c watchdog.c)
+  buffer.c edits.c expect.c files.c launch.c lines.c lookups.c net.c process.c replies.c runner.c
+  server.c table.c valgrind.c watchdog.c)
 target_include_directories(harness_kit PUBLIC .)
 target_link_libraries(harness_kit PUBLIC Threads::Threads)
 list(JOIN IOLOOP_STAGES "" stages)

@@ -3,8 +3,10 @@
 #define HARNESS_KIT_H
 
 #include "buffer.h"
+#include "edits.h"
 #include "expect.h"
 #include "files.h"
+#include "lines.h"
 #include "lookups.h"
 #include "net.h"
 #include "process.h"

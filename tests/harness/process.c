@@ -188,6 +188,14 @@ void process_wait(struct process *process) {
                       "it waits for something that will never come");
 }
 
+bool process_wait_at_most(struct process *process, double seconds) {
+    while (!has_ended(process) && seconds_now() < process->started + seconds)
+        sleep_seconds(0.001);
+    bool ended = !process->running;
+    process_stop(process, SIGKILL);
+    return ended;
+}
+
 void process_signal(struct process *process, int signal) {
     if (process->running)
         must(kill(process->pid, signal) == 0, "kill");

@@ -56,7 +56,8 @@ int run_in_foreground(struct command command);
  * ended, they fail the test if a sanitizer or Valgrind reported anything. */
 bool process_is_running(struct process *process);
 void process_wait(struct process *process);
-void process_stop(struct process *process, int signal); /* sends the signal and waits */
+bool process_wait_at_most(struct process *process, double seconds); /* false: it had to be killed */
+void process_stop(struct process *process, int signal);             /* sends the signal and waits */
 
 /* Waits until the stream holds `part` that many times. It is a failure if the process ends first.
  */

@@ -31,13 +31,6 @@ static _Noreturn void serve_until_stopped(const struct server *server) {
         pause();
 }
 
-static const char *replaced(const char *text, const char *part, const char *by) {
-    const char *result = "";
-    for (const char *found; (found = strstr(text, part)); text = found + strlen(part))
-        result = format("%s%.*s%s", result, (int)(found - text), text, by);
-    return format("%s%s", result, text);
-}
-
 int main(int argc, char **argv) {
     if (argc > 1 && argv[1][0] == '-') {
         if (strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "--help") != 0) {

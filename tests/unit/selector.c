@@ -239,8 +239,8 @@ static void none_of_a_crowd_is_starved(void) {
         else
             CHECK_EQUAL(selector_register(selector, fds[i], WRITE, count_call, &calls[i]), 0);
     }
-    turn(0);
-    turn(0);
+    for (int i = 0; i < 4; i++) /* a batch may be as small as 512 */
+        turn(0);
     for (int i = 0; i < CROWD; i++) {
         bool was_registered = selector_unregister(selector, fds[i]) == 0;
         CHECK_EQUAL(calls[i] > 0, was_registered);

@@ -32,6 +32,13 @@ const char *lines_joined(struct args lines, const char *prefix) {
     return text;
 }
 
+const char *replaced(const char *text, const char *part, const char *by) {
+    const char *result = "";
+    for (const char *found; (found = strstr(text, part)); text = found + strlen(part))
+        result = format("%s%.*s%s", result, (int)(found - text), text, by);
+    return format("%s%s", result, text);
+}
+
 struct args words_of(const char *text) {
     struct args words = {0};
     while (*(text = past_blanks(text))) {

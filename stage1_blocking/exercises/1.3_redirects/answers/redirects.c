@@ -1,0 +1,42 @@
+/* Exercise 1.3, solved. */
+#include "redirects.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_redirect(int code) {
+    return (code >= 301 && code <= 303) || code == 307 || code == 308;
+}
+
+static bool has_scheme(const char *location) {
+    return location[strcspn(location, ":/?")] == ':';
+}
+
+/* Keeps as much of `url` as the location leaves unsaid, and puts the location after that. */
+static void move_to(char url[PAGE_MAX], const char *location) {
+    size_t kept = strlen("http://") + strcspn(url + strlen("http://"), "/?");
+    if (has_scheme(location)) {
+        kept = 0;
+    } else if (strncmp(location, "//", 2) == 0) {
+        kept = strlen("http:");
+    } else if (location[0] != '/') {
+        url[strcspn(url, "?")] = '\0';
+        kept = url[kept] ? (size_t)(strrchr(url, '/') - url) : kept;
+        url[kept++] = '/';
+    }
+    snprintf(url + kept, PAGE_MAX - kept, "%s", location);
+}
+
+int get_following(struct page *page, const char *url) {
+    char current[PAGE_MAX], location[PAGE_MAX];
+    snprintf(current, sizeof current, "%.1000s", url);
+    for (int followed = 0; followed <= REDIRECTS_MAX; followed++) {
+        enum status status = page_get(page, current, "");
+        if (status != STATUS_OK || !is_redirect(page->code) ||
+            !page_header(page, "Location", location))
+            return (int)status;
+        move_to(current, location);
+    }
+    return TOO_MANY_REDIRECTS;
+}

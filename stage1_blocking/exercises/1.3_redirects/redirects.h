@@ -1,0 +1,14 @@
+/* A GET that follows redirects. */
+#ifndef EXERCISE_REDIRECTS_H
+#define EXERCISE_REDIRECTS_H
+
+#include "page.h"
+
+enum { REDIRECTS_MAX = 10, TOO_MANY_REDIRECTS = 47 };
+
+/* Fetches `url`, which starts with "http://", and follows up to REDIRECTS_MAX redirects. `page` is
+ * left holding the last reply. Returns STATUS_OK, or the failure of any page_get, or
+ * TOO_MANY_REDIRECTS if the last reply is yet another redirect. Every URL is under 1,000 bytes. */
+int get_following(struct page *page, const char *url);
+
+#endif

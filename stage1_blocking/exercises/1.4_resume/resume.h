@@ -1,0 +1,23 @@
+/* A download that carries on where it was cut off. */
+#ifndef EXERCISE_RESUME_H
+#define EXERCISE_RESUME_H
+
+#include "page.h"
+
+enum { REQUESTS_MAX = 5, DOWNLOAD_REFUSED = 22 };
+
+/* The check's files are never larger than this. */
+struct file {
+    char bytes[PAGE_MAX];
+    size_t size;
+};
+
+/* Fills in `file`, with at most REQUESTS_MAX requests in all. Returns:
+ *   STATUS_OK          it is whole
+ *   STATUS_CUT_SHORT   the last request that is allowed was cut short too
+ *   STATUS_MALFORMED   a 206 was not for the range that was asked for
+ *   DOWNLOAD_REFUSED   a reply's code was neither 200 nor 206
+ *   or any other failure of page_get, at once */
+int download(struct file *file, const char *url);
+
+#endif

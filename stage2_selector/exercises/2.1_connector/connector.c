@@ -1,0 +1,36 @@
+/* Exercise 2.1. README.md has the task. */
+#include "connector.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void try_next(struct connector *connector, int error);
+
+static void writable(int fd, unsigned events, void *arg) {
+    (void)events;
+    struct connector *connector = arg;
+    selector_unregister(connector->selector, fd);
+    connector->done(fd, 0);
+}
+
+/* `error` is how the address before failed. */
+static void try_next(struct connector *connector, int error) {
+    while (connector->untried) {
+        const struct addrinfo *address = connector->untried;
+        connector->untried = address->ai_next;
+        int fd = socket(address->ai_family, SOCK_STREAM, 0);
+        if (fd >= 0 && selector_prepare_fd(fd) == 0 &&
+            (connect(fd, address->ai_addr, address->ai_addrlen) == 0 || errno == EINPROGRESS) &&
+            selector_register(connector->selector, fd, SELECTOR_WRITE, writable, connector) == 0)
+            return;
+        error = errno;
+        if (fd >= 0)
+            close(fd);
+    }
+    connector->done(-1, error);
+}
+
+void connector_start(struct connector *connector) {
+    try_next(connector, 0);
+}

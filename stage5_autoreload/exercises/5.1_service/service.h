@@ -1,0 +1,22 @@
+/* The descriptors of a small server, and its reload. Failure is -1 with errno set. */
+#ifndef EXERCISE_SERVICE_H
+#define EXERCISE_SERVICE_H
+
+#include <stdio.h>
+
+struct service {
+    FILE *log;
+    int wake[2]; /* a pipe */
+    int listener;
+    int client; /* -1 until service_accept */
+};
+
+/* Opens the log to append to it, makes the pipe, and listens on a free port of 127.0.0.1. */
+int service_open(struct service *service, const char *log_path);
+
+int service_accept(struct service *service);
+
+/* Starts argv[0] in this process. Returns only if that fails. */
+int service_reload(struct service *service, char **argv);
+
+#endif

@@ -1,0 +1,36 @@
+/* Exercise 5.2, solved. */
+#include "lookout.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct lookout {
+    const char *path;
+    struct stat seen;
+};
+
+struct lookout *lookout_new(const char *path) {
+    struct lookout *lookout = malloc(sizeof *lookout);
+    if (!lookout || stat(path, &lookout->seen) < 0) {
+        free(lookout);
+        return NULL;
+    }
+    lookout->path = path;
+    return lookout;
+}
+
+bool lookout_changed(struct lookout *lookout) {
+    struct stat now;
+    if (stat(lookout->path, &now) < 0)
+        return false;
+    const struct stat *seen = &lookout->seen;
+    bool changed = now.st_mtim.tv_sec != seen->st_mtim.tv_sec ||
+                   now.st_mtim.tv_nsec != seen->st_mtim.tv_nsec || now.st_size != seen->st_size ||
+                   now.st_ino != seen->st_ino;
+    lookout->seen = now;
+    return changed;
+}
+
+void lookout_free(struct lookout *lookout) {
+    free(lookout);
+}

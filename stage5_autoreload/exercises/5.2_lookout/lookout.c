@@ -1,0 +1,33 @@
+/* Exercise 5.2. README.md has the task. */
+#include "lookout.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct lookout {
+    const char *path;
+    struct stat seen;
+};
+
+struct lookout *lookout_new(const char *path) {
+    struct lookout *lookout = malloc(sizeof *lookout);
+    if (!lookout || stat(path, &lookout->seen) < 0) {
+        free(lookout);
+        return NULL;
+    }
+    lookout->path = path;
+    return lookout;
+}
+
+bool lookout_changed(struct lookout *lookout) {
+    struct stat now;
+    if (stat(lookout->path, &now) < 0)
+        return false;
+    bool changed = now.st_mtime > lookout->seen.st_mtime;
+    lookout->seen = now;
+    return changed;
+}
+
+void lookout_free(struct lookout *lookout) {
+    free(lookout);
+}

@@ -1,0 +1,16 @@
+/* Bytes that outlive a reload. */
+#ifndef EXERCISE_CARRY_H
+#define EXERCISE_CARRY_H
+
+#include "autoreload.h"
+
+#include <stddef.h>
+
+/* `size` is 1 or more. Returns 0, or -1 with errno set. */
+int carry_save(const void *bytes, size_t size);
+
+/* Returns what the run before this one saved, in memory from malloc, and sets *size. Returns NULL
+ * if there is nothing, as on the first run or at a second call. It leaves no descriptor open. */
+void *carry_load(size_t *size);
+
+#endif

@@ -1,0 +1,74 @@
+/* Exercise 5.4, solved. */
+#include "tree.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct tree {
+    const char *path;
+    void (*changed)(void);
+    struct periodic *looker;
+    uint64_t latest, reported;
+};
+
+static uint64_t mix(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(1099511628211);
+    return hash;
+}
+
+/* A sum, so that the order of the entries does not matter. What vanishes meanwhile is left out. */
+static uint64_t fingerprint(const char *folder) {
+    uint64_t sum = 0;
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return sum;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        char path[PATH_MAX];
+        struct stat info;
+        snprintf(path, sizeof path, "%s/%s", folder, name);
+        if (name[0] == '.' || name[strlen(name) - 1] == '~' || lstat(path, &info) < 0)
+            continue;
+        const int64_t stamp[] = {info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec};
+        if (S_ISDIR(info.st_mode))
+            sum += fingerprint(path);
+        else if (S_ISREG(info.st_mode))
+            sum += mix(mix(0, path, strlen(path)), stamp, sizeof stamp);
+    }
+    closedir(entries);
+    return sum;
+}
+
+static void look(void *arg) {
+    struct tree *tree = arg;
+    uint64_t now = fingerprint(tree->path);
+    bool is_news = now == tree->latest && now != tree->reported;
+    tree->latest = now;
+    if (is_news) {
+        tree->reported = now;
+        tree->changed();
+    }
+}
+
+struct tree *tree_watch(struct ioloop *loop, const char *path, int64_t interval,
+                        void (*changed)(void)) {
+    struct tree *tree = malloc(sizeof *tree);
+    if (!tree)
+        return NULL;
+    *tree = (struct tree){.path = path, .changed = changed, .reported = fingerprint(path)};
+    tree->latest = tree->reported;
+    tree->looker = periodic_new(loop, interval, look, tree);
+    if (tree->looker && periodic_start(tree->looker) == 0)
+        return tree;
+    tree_free(tree);
+    return NULL;
+}
+
+void tree_free(struct tree *tree) {
+    periodic_free(tree->looker);
+    free(tree);
+}

@@ -1,0 +1,17 @@
+/* Watches a folder and everything under it. */
+#ifndef EXERCISE_TREE_H
+#define EXERCISE_TREE_H
+
+#include "image.h" /* only so that st_mtim works on macOS */
+#include "periodic.h"
+
+struct tree;
+
+/* Takes its first look now. `path` lasts as long as the watch, and every path under it is shorter
+ * than PATH_MAX. Returns NULL on failure. */
+struct tree *tree_watch(struct ioloop *loop, const char *path, int64_t interval,
+                        void (*changed)(void));
+
+void tree_free(struct tree *tree);
+
+#endif

@@ -1,0 +1,58 @@
+/* The main of every check. `check PART` runs one part, and `check` alone lists them. */
+#include "part.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *program;
+static bool has_passed;
+
+char **arguments_for(const char *name) {
+    char **arguments = lasting(3 * sizeof *arguments);
+    arguments[0] = program;
+    arguments[1] = format("%s", name);
+    return arguments;
+}
+
+int count_open_descriptors(void) {
+    int count = 0;
+    for (int fd = 0; fd < 200; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+void expect_notes(const char *what, const char *expected, const char *cause) {
+    expect_text(what, notes(), expected, cause);
+}
+
+/* A part that stops half-way has not freed its memory, and a report of that would only mislead. */
+static void skip_leak_check(void) {
+    if (!has_passed)
+        _exit(EXIT_FAILURE);
+}
+
+/* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
+static int run_part(const struct part *part) {
+    const char *verdict = getenv("EXERCISE_VERDICT");
+    verdict = verdict ? format("%s", verdict) : "/dev/null";
+    setvbuf(stdout, NULL, _IONBF, 0); /* so that what the learner prints outlives a crash */
+    atexit(skip_leak_check);
+    part->run();
+    has_passed = true;
+    file_write(verdict, "", 0);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    program = argv[0];
+    for (const struct part *part = parts; part->name; part++) {
+        if (argc > 1 && strcmp(argv[1], part->name) == 0)
+            return run_part(part);
+        if (argc == 1 && part->about)
+            printf("%s\n%d\n%s\n%s\n", part->name, part->points, part->about, part->cause);
+    }
+    return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

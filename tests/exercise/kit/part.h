@@ -1,0 +1,27 @@
+/* What an exercise's check.c is made of. It defines `parts`, and each runs in a process of its own,
+ * with the learner's code linked in. A part passes by returning. It fails through expect.h. */
+#ifndef CHECK_PART_H
+#define CHECK_PART_H
+
+#include "kit.h"
+#include "unit.h"
+
+struct part {
+    const char *name;
+    void (*run)(void);
+    int points;        /* they add up to 10. A part that the starter passes has 0 */
+    const char *about; /* NULL for one that is only reached by arguments_for */
+    const char *cause; /* the likely one, if the part hangs or crashes */
+};
+
+extern const struct part parts[]; /* ends with {0} */
+
+/* The argv with which execv carries on in the part of this name. */
+char **arguments_for(const char *name);
+
+int count_open_descriptors(void);
+
+/* The diary of unit.h has just these notes. */
+void expect_notes(const char *what, const char *expected, const char *cause);
+
+#endif

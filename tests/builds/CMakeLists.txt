@@ -1,0 +1,26 @@
+# Checks that need a build of their own, which each makes from a copy in a temporary folder.
+if(NOT IOLOOP_START STREQUAL IOLOOP_ROOT)
+  return()
+endif()
+
+add_library(rebuild STATIC rebuild.c)
+target_link_libraries(rebuild PUBLIC harness_kit)
+target_compile_definitions(rebuild PRIVATE
+  "CMAKE=\"${CMAKE_COMMAND}\"" "CTEST=\"${CMAKE_CTEST_COMMAND}\"" "GENERATOR=\"${CMAKE_GENERATOR}\"")
+
+add_executable(builds builds.c)
+target_link_libraries(builds PRIVATE rebuild)
+add_scenario_tests(builds LABELS builds)
+
+add_executable(mutate mutate.c)
+target_link_libraries(mutate PRIVATE rebuild)
+add_custom_target(mutants COMMAND mutate "${CMAKE_CURRENT_SOURCE_DIR}/mutants.txt"
+                  USES_TERMINAL VERBATIM)
+add_dependencies(rebuild exercise) # which makes the copy
+
+if(IOLOOP_COVERAGE)
+  add_custom_target(coverage
+    COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/coverage.sh" "${IOLOOP_ROOT}" "${IOLOOP_BUILD}"
+    USES_TERMINAL VERBATIM)
+  add_dependencies(coverage check)
+endif()

@@ -56,7 +56,7 @@ static void note_obstacle(struct session *session, const char *obstacle) {
 }
 
 static bool read_options(struct page *page, struct session *session) {
-    struct args words = words_of(session->block->options);
+    struct args words = words_of(replaced(session->block->options, ",", " "));
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (strcmp(word, "unordered") == 0) {

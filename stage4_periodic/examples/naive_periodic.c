@@ -16,7 +16,7 @@ static int64_t began;
 static int calls;
 
 static void work(void *loop) {
-    printf(" %4d ms", (int)((ioloop_time(loop) - began) / IOLOOP_MILLISECOND));
+    printf(" %4.0f ms", (double)(ioloop_time(loop) - began) / (double)IOLOOP_MILLISECOND);
     nanosleep(&(struct timespec){.tv_nsec = 30 * IOLOOP_MILLISECOND}, NULL);
     if (++calls == CALLS)
         ioloop_stop(loop);

@@ -1,6 +1,11 @@
 add_executable(playground playground.c)
 
+add_library(canvas STATIC canvas.c)
+target_include_directories(canvas PUBLIC .)
+target_link_libraries(canvas PUBLIC harness_kit)
+
 add_executable(tour_program tour.c waterfall.c svg.c)
+target_link_libraries(tour_program PRIVATE canvas)
 set_target_properties(tour_program PROPERTIES OUTPUT_NAME tour) # `tour` is the target that runs it
 add_dependencies(tour_program harness playground)
 foreach(stage IN LISTS IOLOOP_STAGES)

@@ -31,7 +31,9 @@ static void copy(const char *from, const char *to) {
     if (!S_ISDIR(info.st_mode))
         return;
     DIR *folder = opendir(from);
-    must(folder && mkdir(to, 0777) == 0, to);
+    if (!folder)
+        call_failed(from);
+    must(mkdir(to, 0777) == 0, to);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (!stays_behind(from, entry->d_name))
             copy(format("%s/%s", from, entry->d_name), format("%s/%s", to, entry->d_name));

@@ -55,7 +55,7 @@ static const char *match(const char *text, struct args words) {
 const char *edit_apply(const struct edit *edit, const char *text) {
     for (size_t i = 0; i < edit->before.count; i++) {
         struct args words = words_of(replaced(edit->before.items[i], "\n", " "));
-        const char *changed = NULL;
+        const char *changed = text;
         int count = 0;
         for (const char *at = text, *end; *at; at++) {
             if ((end = match(at, words)) && count++ == 0)

@@ -17,7 +17,7 @@ struct notes {
 /* How many characters at the start are letters, digits or among `others`. */
 static size_t span(const char *text, const char *others) {
     size_t size = 0;
-    while (isalnum((unsigned char)text[size]) || (text[size] && strchr(others, text[size])))
+    while (text[size] && (isalnum((unsigned char)text[size]) || strchr(others, text[size])))
         size++;
     return size;
 }

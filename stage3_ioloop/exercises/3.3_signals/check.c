@@ -14,11 +14,11 @@ static bool in_handler, to_raise_again;
 static int calls[2];
 static int64_t called_at;
 
-int watched_add_callback(struct ioloop *to, ioloop_callback *callback, void *arg,
+int watched_add_callback(struct ioloop *event_loop, ioloop_callback *callback, void *arg,
                          const char *name) {
     expect_true(!in_handler, "no call of ioloop_add_callback from a signal handler",
                 "it takes a lock, which the code that was interrupted may be holding");
-    return ioloop_add_callback_named(to, callback, arg, name);
+    return ioloop_add_callback_named(event_loop, callback, arg, name);
 }
 
 static void send_signal(int number) {

@@ -16,7 +16,7 @@ void signals_close(void);
 
 /* The real call, with the check looking on. */
 #define ioloop_add_callback_named watched_add_callback
-int watched_add_callback(struct ioloop *loop, ioloop_callback *callback, void *arg,
+int watched_add_callback(struct ioloop *event_loop, ioloop_callback *callback, void *arg,
                          const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 /* Exercise 2.3, solved. */
 #include "limiter.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -70,6 +71,7 @@ int limiter_add(struct limiter *limiter, const struct url *url) {
 
 void limiter_done(struct limiter *limiter, const struct url *url) {
     struct entry **link = link_to(limiter, url), *entry = *link;
+    assert(entry);
     *link = entry->next;
     free(entry);
     start_more(limiter);

@@ -14,10 +14,16 @@ struct tree {
     uint64_t latest, reported;
 };
 
-static uint64_t mix(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(1099511628211);
-    return hash;
+static uint64_t mix(uint64_t hash, int64_t value) {
+    hash = (hash ^ (uint64_t)value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_of(const char *path, const struct stat *info) {
+    uint64_t hash = 1;
+    for (const char *c = path; *c; c++)
+        hash = mix(hash, *c);
+    return mix(mix(mix(hash, info->st_size), info->st_mtim.tv_sec), info->st_mtim.tv_nsec);
 }
 
 /* A sum, so that the order of the entries does not matter. What vanishes meanwhile is left out. */
@@ -33,11 +39,10 @@ static uint64_t fingerprint(const char *folder) {
         snprintf(path, sizeof path, "%s/%s", folder, name);
         if (name[0] == '.' || name[strlen(name) - 1] == '~' || lstat(path, &info) < 0)
             continue;
-        const int64_t stamp[] = {info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec};
         if (S_ISDIR(info.st_mode))
             sum += fingerprint(path);
         else if (S_ISREG(info.st_mode))
-            sum += mix(mix(0, path, strlen(path)), stamp, sizeof stamp);
+            sum += hash_of(path, &info);
     }
     closedir(entries);
     return sum;

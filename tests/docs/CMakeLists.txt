@@ -8,6 +8,12 @@ target_compile_definitions(docs_tool PRIVATE
   "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""
   DOCS_ONE_STAGE=${one_stage} DOCS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
 
+add_executable(docs_tool_test tool_test.c)
+target_link_libraries(docs_tool_test PRIVATE harness_kit)
+add_dependencies(docs_tool_test docs_tool)
+add_test(NAME docs.tool COMMAND docs_tool_test)
+set_tests_properties(docs.tool PROPERTIES LABELS docs)
+
 function(add_page_tests labels)
   foreach(page IN LISTS ARGN)
     string(REGEX REPLACE "^docs/|\\.md$" "" name "${page}")

@@ -1,6 +1,6 @@
 /* The timeouts are a heap: a tree laid out in an array, in which no node is due before its parent.
- * The earliest is heap[0], and adding or removing one takes O(log n). Each node has four children
- * and not two, which halves the depth, and so the number of slow trips to memory. */
+ * The earliest is heap[0], and adding or removing one takes O(log n). Each node has eight children
+ * and not two, so the tree is a third as deep, and a walk makes fewer slow trips to memory. */
 #include "timeouts.h"
 
 #include "clock.h"
@@ -9,7 +9,7 @@
 
 #include <assert.h>
 
-enum { CHILDREN = 4 };
+enum { CHILDREN = 8 };
 
 /* ---- The heap ---- */
 
@@ -30,13 +30,22 @@ static size_t parent_of(size_t position) {
 
 /* The position of the earliest child, or 0 if there is none. */
 static size_t earliest_child(const struct timeouts *timeouts, size_t position) {
+    const struct timeout_node *heap = timeouts->heap;
     size_t best = position * CHILDREN + 1;
+    if (best >= timeouts->count)
+        return 0;
     size_t end = best + CHILDREN < timeouts->count ? best + CHILDREN : timeouts->count;
+    int64_t soonest = heap[best].deadline;
     for (size_t child = best + 1; child < end; child++) {
-        if (earlier(timeouts, timeouts->heap[child], timeouts->heap[best]))
+        int64_t deadline = heap[child].deadline;
+        if (deadline != soonest) { /* two plain choices, with no jump for the CPU to guess wrong */
+            best = deadline < soonest ? child : best;
+            soonest = deadline < soonest ? deadline : soonest;
+        } else if (earlier(timeouts, heap[child], heap[best])) {
             best = child;
+        }
     }
-    return best < end ? best : 0;
+    return best;
 }
 
 /* Fills the gap at `position` with `node`, after moving the gap up or down to where it belongs. */

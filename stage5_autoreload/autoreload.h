@@ -51,7 +51,7 @@ void autoreload_set_listener(autoreload_listener *listener, void *arg);
 /* ---- Keeping a descriptor ---- */
 
 /* Has `fd` stay open across each reload, and be close-on-exec otherwise. The caller still owns it,
- * and must keep it open until autoreload_stop. (env)
+ * and must keep it open until autoreload_stop, or until another is kept under that name. (env)
  * EINVAL: `name` is not 1 to 32 letters, digits and underscores. EBADF: `fd` is not open. */
 int autoreload_keep_fd(const char *name, int fd);
 

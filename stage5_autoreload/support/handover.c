@@ -68,9 +68,15 @@ int autoreload_keep_fd(const char *name, int fd) {
     if (!fds)
         return -1;
     kept = fds;
+    int replaced = read_note(variable);
     if (write_note(variable, fd) < 0)
         return -1;
-    kept[kept_count++] = fd;
+    size_t place = 0;
+    while (place < kept_count && kept[place] != replaced)
+        place++;
+    kept[place] = fd;
+    if (place == kept_count)
+        kept_count++;
     return 0;
 }
 

@@ -18,6 +18,9 @@ endif()
 separate_arguments(user_flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
 set(compiler "${CMAKE_C_COMPILER}" ${user_flags} ${IOLOOP_INSTRUMENT} -std=gnu11 -gdwarf-4 -pthread
              -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  list(APPEND compiler -Wno-format-truncation) # the tasks say how long a text can be
+endif()
 if(CMAKE_OSX_SYSROOT)
   list(APPEND compiler -isysroot "${CMAKE_OSX_SYSROOT}")
 endif()

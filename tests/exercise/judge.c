@@ -118,8 +118,9 @@ static const char *explain(const struct finding *finding, const struct process *
     } else {
         cause = "the code calls exit";
     }
-    return format("  expected:     %s\n  saw:          %s\n  likely cause: %s\n%s%s",
-                  finding->about, seen, cause, out, err);
+    return format(
+        "  expected:     this part to finish\n  saw:          %s\n  likely cause: %s\n%s%s", seen,
+        cause, out, err);
 }
 
 static void run_part(struct finding *finding, const char *folder, enum checker checker) {

@@ -170,6 +170,22 @@ static void everything_is_put_right_first_and_back_afterwards(void) {
     CHECK(chdir(start_folder) == 0 && close(kept) == 0 && fclose(log_file) == 0);
 }
 
+static void note_kept(void) {
+    note("%s", fcntl(kept, F_GETFD) ? "cloexec" : "kept");
+}
+
+/* The next run could not claim the first, so it would leak. */
+static void a_second_descriptor_under_one_name_replaces_the_first(void) {
+    kept = dup(STDOUT_FILENO);
+    int second = dup(STDOUT_FILENO);
+    CHECK(autoreload_keep_fd("out", kept) == 0 && autoreload_keep_fd("out", second) == 0);
+    inside_execv = note_kept;
+    edit(NULL);
+    run_until(25);
+    CHECK_TEXT(notes(), "execv@20 cloexec");
+    CHECK(close(kept) == 0 && close(second) == 0);
+}
+
 static void mistakes_are_refused(void) {
     static char too_long[2 * PATH_MAX];
     memset(too_long, 'x', sizeof too_long - 1);
@@ -201,6 +217,7 @@ int main(int argc, char **argv) {
         TEST(a_file_that_appears_is_a_change), TEST(holds_put_it_off_until_the_last_release),
         TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
         TEST(a_stop_is_not_lost_to_a_reload),
-        TEST(everything_is_put_right_first_and_back_afterwards), TEST(mistakes_are_refused),
+        TEST(everything_is_put_right_first_and_back_afterwards),
+        TEST(a_second_descriptor_under_one_name_replaces_the_first), TEST(mistakes_are_refused),
         TEST(a_descriptor_kept_by_another_process_is_not_claimed));
 }

@@ -28,6 +28,12 @@ static void not_redirects(void) {
     expect_number("the last code", page.code, 302, NULL);
 }
 
+static void broken_redirect(void) {
+    const char *cut = "HTTP/1.1 302 X\r\nLocation: /b\r\nContent-Length: 99\r\n\r\nhalf";
+    expect_number("the result", follow(serve_in_order(ARGS(cut, FINAL)), "/a"), STATUS_CUT_SHORT,
+                  "look at what page_get returned before looking at the page");
+}
+
 static void whole_urls(void) {
     int result = follow(serve_in_order(ARGS(TO(301, "http://HOST/1"), TO(302, "http://HOST/2"),
                                             TO(303, "http://HOST/3"), TO(307, "http://HOST/4"),
@@ -39,17 +45,39 @@ static void whole_urls(void) {
 }
 
 static void relative(void) {
-    follow(serve_in_order(ARGS(TO(302, "first"), TO(302, "/a/b?q=1/2"), TO(302, "c/d"),
-                               TO(302, "e?from=http://x/"), TO(302, "//HOST/f"), FINAL)),
-           "");
-    expect_paths("/ /first /a/b?q=1/2 /a/c/d /a/c/e?from=http://x/ /f",
-                 "a location is relative to the latest URL, less its query and last part");
+    const char *long_path = format("/%s", repeated("x", 900));
+    const struct {
+        const char *location, *path, *cause;
+    } steps[] = {
+        {"first", "/first", "a URL with no path has the path /"},
+        {"/a/b?q=1/2", "/a/b?q=1/2", "a location that starts with / keeps only the host"},
+        {"c/d", "/a/c/d", "a location is relative to the latest URL, less its query and last part"},
+        {"e?from=http://x/", "/a/c/e?from=http://x/", "a :// in the query is not a scheme"},
+        {"httpd/x", "/a/c/httpd/x", "a scheme ends with a colon"},
+        {"//HOST/f", "/f", "a location that starts with // keeps only the scheme"},
+        {long_path, long_path, "a URL may have 999 bytes"},
+    };
+    struct args replies = {0};
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        args_add(&replies, format(TO(302, "%s"), steps[i].location));
+    args_add(&replies, FINAL);
+    follow(serve_in_order(replies.items), "");
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        expect_case("Location: %.40s, after %s", steps[i].location,
+                    i > 0 ? steps[i - 1].path : "a URL with no path");
+        bool came = i + 1 < requests_served();
+        expect_text("the next path asked for", came ? words_of(request_served(i + 1)).items[1] : "",
+                    steps[i].path, steps[i].cause);
+    }
 }
 
 static void other_scheme(void) {
-    int result = follow(serve_in_order(ARGS(TO(301, "https://HOST/safe"), FINAL)), "/a");
-    expect_number("the result", result, STATUS_NOT_HTTP, "https: starts a whole URL, not a path");
-    expect_paths("/a", NULL);
+    const char *host =
+        serve_in_order(ARGS(TO(301, "https://HOST/b"), TO(301, "ftp://HOST/c"), FINAL));
+    expect_number("the result for https", follow(host, "/a"), STATUS_NOT_HTTP,
+                  "https: starts a whole URL, not a path");
+    expect_number("the result for ftp", follow(host, "/a"), STATUS_NOT_HTTP, "so does any scheme");
+    expect_paths("/a /a", NULL);
 }
 
 static void endless(void) {
@@ -68,6 +96,7 @@ static void endless(void) {
 
 const struct part parts[] = {
     {"not-redirects", not_redirects, 0, "other replies are final", CAUSE},
+    {"broken-redirect", broken_redirect, 0, "a reply that fails is not followed", CAUSE},
     {"whole-urls", whole_urls, 3, "all five codes are followed", CAUSE},
     {"relative", relative, 4, "a location may be part of a URL", CAUSE},
     {"other-scheme", other_scheme, 1, "a redirect to https fails, as any https URL does", CAUSE},

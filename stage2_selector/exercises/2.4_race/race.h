@@ -6,6 +6,7 @@
 #include "selector.h"
 
 /* Returns a connected socket, or -1 with errno set to the error of the address that failed last.
+ * If both fail in the same turn, either error will do.
  * `selector` is empty, and is to be left so. `head_start` is in nanoseconds. */
 int race(struct selector *selector, int64_t head_start);
 

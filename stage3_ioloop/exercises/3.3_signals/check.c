@@ -40,7 +40,8 @@ static void count_call(void *count) {
 
 static void begin(void) {
     open_loop_at_zero();
-    expect_number("signals_add", signals_add(loop, SIGUSR1, count_call, &calls[0]), 0, NULL);
+    expect_number("signals_add", signals_add(loop, SIGUSR1, count_call, &calls[0]), 0,
+                  "did signals_close remove its handler before it closed the pipe?");
     expect_number("signals_add", signals_add(loop, SIGUSR2, count_call, &calls[1]), 0, NULL);
 }
 
@@ -63,7 +64,8 @@ static void on_the_loop(void) {
     to_raise_again = true;
     run_until(3600 * IOLOOP_SECOND);
     expect_number("the calls, for one signal just before the wait and one during its callback,",
-                  calls[0], 2, "clear a signal's flag before its callback, and not after");
+                  calls[0], 2,
+                  "empty the pipe and clear a signal's flag before its callback, and not after");
     expect_number("the time that the loop slept first", called_at, 0, "the signal did not wake it");
     expect_number("the calls for the signal that never came", calls[1], 0, NULL);
     end();
@@ -114,12 +116,42 @@ static void tidy(void) {
     close_loop();
 }
 
+static void close_signals(void *arg) {
+    (void)arg;
+    signals_close();
+    calls[0] = 0;
+}
+
+static void close_next_turn(void *arg) {
+    must(ioloop_add_callback(loop, close_signals, arg) == 0, "ioloop_add_callback");
+}
+
+static void forgets(void) {
+    begin();
+    expect_true(signals_add(loop, SIGKILL, count_call, &calls[0]) == -1 && errno == EINVAL,
+                "signals_add to fail for SIGKILL, with EINVAL", "look at what sigaction returns");
+    send_signal(SIGUSR1);
+    signals_close();
+    begin();
+    send_signal(SIGUSR2);
+    run_until(1);
+    expect_number("the calls for a signal from before signals_close", calls[0], 0,
+                  "its flag was left set");
+    send_signal(SIGUSR1);
+    must(ioloop_add_callback(loop, close_next_turn, NULL) == 0, "ioloop_add_callback");
+    run_until(2);
+    expect_number("the calls after signals_close", calls[0], 0,
+                  "a queued callback cannot be called off, so call it from the pipe's handler");
+    close_loop();
+}
+
 #define CAUSE "an end of the pipe is blocking: see ioloop_prepare_fd"
 
 const struct part parts[] = {
-    {"on-the-loop", on_the_loop, 4, "a signal wakes the loop, and its callback runs there", CAUSE},
+    {"on-the-loop", on_the_loop, 3, "a signal wakes the loop, and its callback runs there", CAUSE},
     {"flood", flood, 3, "a flood of one signal does not block or lose another", CAUSE},
     {"keeps-errno", keeps_errno, 1, "the handler leaves errno alone", CAUSE},
     {"tidy", tidy, 2, "signals_close puts everything back", CAUSE},
+    {"forgets", forgets, 1, "a failure is reported, and nothing runs after signals_close", CAUSE},
     {0},
 };

@@ -11,6 +11,8 @@ static void take(const char *names);
 static void served(void *name) {
     expect_true(!is_taking, "no callback inside bucket_take",
                 "even with a token, go through the loop");
+    expect_true(bucket, "no callback after bucket_free",
+                "a queued callback cannot be called off as a timeout can");
     note_time(name);
     if (*(const char *)name == 'R')
         take("r");
@@ -81,13 +83,41 @@ static void idle(void) {
                                    "called off as a timeout can");
 }
 
+static void free_bucket(void *arg) {
+    (void)arg;
+    bucket_free(bucket);
+    bucket = NULL;
+}
+
+/* Whether c is served at the very moment of the free is open. It must not be served after it. */
+static void freed_when_due(void) {
+    begin("abc");
+    run_until(50);
+    must(ioloop_add_timeout(loop, 100, free_bucket, NULL) != 0, "ioloop_add_timeout");
+    run_until(200);
+    close_loop();
+}
+
+static void long_interval(void) {
+    open_loop_at_zero();
+    bucket = bucket_new(loop, 10 * IOLOOP_SECOND, 1);
+    take("ab");
+    run_until(30 * IOLOOP_SECOND);
+    expect_notes("the requests served, with an interval of 10 s,", "a@0 b@10000000000",
+                 "two seconds of nanoseconds fill an int");
+    bucket_free(bucket);
+    close_loop();
+}
+
 #define CAUSE "a timeout or callback uses the bucket, or a waiter, after it is freed"
 
 const struct part parts[] = {
     {"burst", burst, 0, "a burst is served at once", CAUSE},
-    {"rate", rate, 4, "the rest are served in order, one in each interval", CAUSE},
+    {"rate", rate, 3, "the rest are served in order, one in each interval", CAUSE},
     {"overflow", overflow, 2, "a long rest earns no more than a burst", CAUSE},
     {"fractions", fractions, 2, "part of a token is not lost", CAUSE},
     {"idle", idle, 2, "an idle or freed bucket has nothing on the loop", CAUSE},
+    {"freed-when-due", freed_when_due, 0, "so has one that is freed just as a token comes", CAUSE},
+    {"long-interval", long_interval, 1, "an interval may be many seconds", CAUSE},
     {0},
 };

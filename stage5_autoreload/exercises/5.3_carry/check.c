@@ -6,6 +6,9 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define UNLINK "unlink it as soon as it is open, or use tmpfile"
 
 enum { LARGE = 300000, RELOADS = 5 };
 
@@ -18,10 +21,16 @@ static void expect_no_file(void *arg) {
     (void)arg;
     DIR *folder = opendir(".");
     must(folder != NULL, "opendir");
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        expect_true(is_listed(words_of(". .. watched"), entry->d_name),
-                    format("no named file, such as %s", entry->d_name), "see tmpfile");
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!is_listed(words_of(". .. watched"), entry->d_name))
+            expect_failed("no named file", entry->d_name, UNLINK);
+    }
     closedir(folder);
+    struct stat info;
+    for (int fd = 3; fd < 200; fd++) {
+        if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_nlink > 0)
+            expect_failed("no named file", format("one open as descriptor %d", fd), UNLINK);
+    }
 }
 
 static void reload_into(const char *part, ioloop_callback *hook, void *arg) {
@@ -39,7 +48,8 @@ static void reload_into(const char *part, ioloop_callback *hook, void *arg) {
 static void expect_loaded(const void *expected, size_t size, const char *cause) {
     struct buffer loaded = {0};
     loaded.data = carry_load(&loaded.size);
-    expect_true(loaded.data, "carry_load to find something", "memory does not survive execv");
+    expect_true(loaded.data, "carry_load to find something",
+                "memory does not survive execv; a kept descriptor does, and so does its position");
     expect_bytes("what was loaded", &loaded, expected, size, cause);
     free(loaded.data);
     expect_true(!carry_load(&loaded.size), "a second carry_load to find nothing", NULL);

@@ -52,13 +52,16 @@ static const char *unused_limit(void) {
 static const char *no_spinning(void) {
     if (valgrind_is_on())
         skip("Valgrind's own use of the CPU would hide the program's");
+    /* On a busy machine a spinner gets only part of a core, so the allowance has to be small. */
+    long allowance = 30 + (long)(3 * RUN(url("/quick"))->cpu_seconds * 1000);
     struct process *run = START(url("/hold"));
-    server_await(web(), 1, NULL);
+    server_await(web(), 2, NULL);
     sleep_seconds(0.3);
     server_release(web());
     expect_success(run, "/hold\n", NULL);
     expect_between("the milliseconds of CPU used in a wait of 300", (long)(run->cpu_seconds * 1000),
-                   0, 150, "a socket is nearly always writable: stop asking once all is sent");
+                   0, allowance,
+                   "a socket is nearly always writable: stop asking once all is sent");
     return OK;
 }
 

@@ -121,7 +121,7 @@ WRAP(int, close, int fd) {
         return 0;
     int result = __real_close(fd);
     if (result < 0 && errno == EBADF)
-        dprintf(STDERR_FILENO, NOTE_WRONG "descriptor %d was closed when it was not open\n", fd);
+        tell(NOTE_WRONG "descriptor %d was closed when it was not open\n", fd);
     return result;
 }
 
@@ -129,7 +129,7 @@ static void report_descriptors(int excusing_flags, const char *problem) {
     for (int fd = STDERR_FILENO + 1; fd < FD_LIMIT; fd++) {
         int flags = fcntl(fd, F_GETFD);
         if (flags >= 0 && !(flags & excusing_flags))
-            dprintf(STDERR_FILENO, NOTE_WRONG "descriptor %d %s\n", fd, problem);
+            tell(NOTE_WRONG "descriptor %d %s\n", fd, problem);
     }
 }
 
@@ -140,11 +140,11 @@ __attribute__((destructor)) static void audit(void) {
     while (threads_running > 0) /* an abandoned lookup frees its own memory when it returns */
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     if (blocks != 0)
-        dprintf(STDERR_FILENO, NOTE_WRONG "%ld blocks were never freed\n", (long)blocks);
+        tell(NOTE_WRONG "%ld blocks were never freed\n", (long)blocks);
     if (threads_unclaimed != 0)
-        dprintf(STDERR_FILENO, NOTE_WRONG "a thread was neither joined nor detached\n");
+        tell(NOTE_WRONG "a thread was neither joined nor detached\n");
     report_descriptors(0, "was never closed");
-    dprintf(STDERR_FILENO, NOTE_AUDITED "\n");
+    tell(NOTE_AUDITED "\n");
 }
 
 WRAP(int, raise, int number) {

@@ -19,6 +19,10 @@ int fault(const char *call);
 /* The same, for a call that in its present state cannot give the result `impossible`. */
 int fault_except(const char *call, int impossible);
 
+/* Writes a note on standard error. glibc's dprintf would race with another thread's fflush(NULL).
+ */
+__attribute__((format(printf, 1, 2))) void tell(const char *pattern, ...);
+
 /* Puts what is left of the plan in the environment, for the program that execv starts. */
 void hand_on_plan(void);
 

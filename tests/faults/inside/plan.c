@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,17 @@ static struct {
     long skip, times;
     atomic_long seen;
 } plan;
+
+ssize_t __real_write(int fd, const void *bytes, size_t size);
+
+void tell(const char *pattern, ...) {
+    char text[256];
+    va_list values;
+    va_start(values, pattern);
+    vsnprintf(text, sizeof text, pattern, values);
+    va_end(values);
+    __real_write(STDERR_FILENO, text, strlen(text));
+}
 
 static void read_plan(void) {
     char *text = getenv(PLAN_VARIABLE);
@@ -36,14 +48,14 @@ int fault_except(const char *call, int impossible) {
     if (off_duty)
         return 0;
     if (!*plan.call)
-        dprintf(STDERR_FILENO, NOTE_CALL "%s\n", call);
+        tell(NOTE_CALL "%s\n", call);
     if (strcmp(call, plan.call) != 0 || plan.result == impossible)
         return 0;
     long number = plan.seen++;
     if (number < plan.skip || number >= plan.skip + plan.times)
         return 0;
 
-    dprintf(STDERR_FILENO, NOTE_FIRED "\n");
+    tell(NOTE_FIRED "\n");
     if (plan.result == CRASH)
         kill(getpid(), SIGKILL); /* leaves no core file */
     while (plan.result == HANG)

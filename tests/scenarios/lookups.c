@@ -67,10 +67,13 @@ static const char *late_answer(void) {
     lookups_release();
     expect_exit(run, EXIT_TIMED_OUT, "the late answer must not touch the fetch that has ended");
     expect_number("the number of messages", occurrences(run->err.data, "\n"), 3, NULL);
-    if (moved_on)
-        expect_number("the number of requests for the URL that had timed out",
-                      (long)server_count(web(), "/hold/late"), 0, NULL);
-    return moved_on ? "dropped" : "overruns";
+    if (!moved_on)
+        return "overruns";
+    expect_number("the number of requests for the URL that had timed out",
+                  (long)server_count(web(), "/hold/late"), 0, NULL);
+    expect_between("the number of connections for the other two", (long)server_connections(web()),
+                   0, 2, "the late answer was given to the fetch that took its place");
+    return "dropped";
 }
 
 static const char *ctrl_c_in_lookup(void) {

@@ -4,6 +4,8 @@
 
 #include "catalogue.h"
 
+extern const char *invoked_as; /* argv[0], for commands that the learner is told to type */
+
 /* study.c: for a learner. `work` is the folder that holds their files. */
 int study_list(const char *work);
 int study_start(const struct exercise *exercise, const char *work);

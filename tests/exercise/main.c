@@ -53,7 +53,10 @@ static int study(const char *command, const char *const *operands, int count, co
     refuse("there is no command %s; see --help", escaped(command, strlen(command)));
 }
 
+const char *invoked_as;
+
 int main(int argc, char **argv) {
+    invoked_as = shell_quoted(argv[0]);
     static const struct option options[] = {
         {"work", required_argument, NULL, 'w'}, {"only", required_argument, NULL, 'o'},
         {"json", required_argument, NULL, 'j'}, {"csv", required_argument, NULL, 'c'},

@@ -64,8 +64,8 @@ int study_start(const struct exercise *exercise, const char *work) {
             refuse("cannot write %s: %s", copy, strerror(errno));
         printf("%s %s\n", file ? "Wrote" : "Kept your", copy);
     }
-    printf("Edit %s only. Then `exercise check %s`, or `exercise hint %s`.\n",
-           exercise_source(exercise), exercise->id, exercise->id);
+    printf("Edit %s only. Then `%s check %s`, or `%s hint %s`.\n", exercise_source(exercise),
+           invoked_as, exercise->id, invoked_as, exercise->id);
     return EXIT_SUCCESS;
 }
 
@@ -90,7 +90,7 @@ static void print_findings(const struct report *report) {
 int study_check(const struct exercise *exercise, const char *work) {
     const char *answer = work_file(exercise, work, exercise_source(exercise));
     if (!file_exists(answer))
-        refuse("there is no %s; `exercise start %s` writes it", answer, exercise->id);
+        refuse("there is no %s; `%s start %s` writes it", answer, invoked_as, exercise->id);
     struct report report = judge(exercise, answer, WITH_SANITIZERS);
     printf("%s", report.obstacle ? report.obstacle : report.warnings);
     if (!report.obstacle)
@@ -114,7 +114,7 @@ int study_hint(const struct exercise *exercise, const char *work) {
     if (!hint) {
         printf("%s\nThat is all of them.\n", hints);
         if (exercise_solution(exercise))
-            printf("`exercise solution %s` shows an answer.\n", exercise->id);
+            printf("`%s solution %s` shows an answer.\n", invoked_as, exercise->id);
         return EXIT_SUCCESS;
     }
     const char *next = strstr(hint + 1, "\n" HINT), *record = format("%ld\n", seen + 1);

@@ -8,6 +8,9 @@ endif()
 set(inside inside/plan.c inside/audit.c inside/calls.c)
 add_library(faults_inside OBJECT ${inside})
 target_include_directories(faults_inside PUBLIC .)
+if(IOLOOP_COVERAGE)
+  target_compile_definitions(faults_inside PRIVATE WITH_GCOV)
+endif()
 
 # A call is wrapped by writing its wrapper, and is named nowhere else.
 set(definition "^(WRAP|MAY_FAIL)\\([^,]+, ([a-z0-9_]+),.*")

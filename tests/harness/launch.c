@@ -87,10 +87,9 @@ static void reset_signals(int ignored) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool set_limit(int resource, long value) {
-    struct rlimit limit = {(rlim_t)value, (rlim_t)value};
-    return value == 0 || setrlimit(resource, &limit) == 0;
-}
+/* A macro, because each libc has its own type for `resource`. */
+#define SET_LIMIT(resource, value)                                                                 \
+    ((value) == 0 || setrlimit(resource, &(struct rlimit){(rlim_t)(value), (rlim_t)(value)}) == 0)
 
 static _Noreturn void give_up(const char *problem, const char *program) {
     const char *const pieces[] = {problem, program, "\n"};
@@ -125,8 +124,8 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
     if (pid == 0) {
         arrange_descriptors(fds, log_fd >= 0 ? VALGRIND_LOG_FD + 1 : VALGRIND_LOG_FD);
         reset_signals(command->ignored_signal);
-        if (!set_limit(RLIMIT_NOFILE, max_descriptors) ||
-            !set_limit(RLIMIT_FSIZE, command->max_file_size) ||
+        if (!SET_LIMIT(RLIMIT_NOFILE, max_descriptors) ||
+            !SET_LIMIT(RLIMIT_FSIZE, command->max_file_size) ||
             (command->cwd && chdir(command->cwd) < 0))
             give_up("cannot set the limits or the folder for ", command->program);
         execute(argv.items, environment);

@@ -215,8 +215,8 @@ static void *keep_waking(void *count) {
 static double wake(size_t count) {
     pthread_t thread;
     loop_allow_wakes();
-    check(sem_init(&answered, 0, 0) == 0 && pthread_create(&thread, NULL, keep_waking, &count) == 0,
-          "start a thread");
+    check(sem_init(&answered, 0, 0) == 0, "sem_init");
+    check(pthread_create(&thread, NULL, keep_waking, &count) == 0, "pthread_create");
     double each = time_calls(count);
     pthread_join(thread, NULL);
     return each / (double)MICROSECOND;

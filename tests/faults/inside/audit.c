@@ -162,3 +162,16 @@ WRAP(int, execv, const char *path, char *const *argv) {
     off_duty = false;
     return result;
 }
+
+/* In a coverage build, gcc sends execv through gcov, whose own allocations must not fail. */
+#ifdef WITH_GCOV
+void __gcov_dump(void), __gcov_reset(void);
+
+WRAP(int, __gcov_execv, const char *path, char *const *argv) {
+    off_duty = true;
+    __gcov_dump();
+    __gcov_reset();
+    off_duty = false;
+    return __wrap_execv(path, argv);
+}
+#endif

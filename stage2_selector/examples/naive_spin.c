@@ -58,7 +58,7 @@ int main(void) {
 
     long calls = spin(ours);
     printf("%d bytes took %ld calls of recv and %ld ms of CPU\n", SOCKETS, calls,
-           (long)(clock() / (CLOCKS_PER_SEC / 1000)));
+           (long)clock() * 1000 / (long)CLOCKS_PER_SEC);
     waitpid(child, NULL, 0);
     return 0;
 }

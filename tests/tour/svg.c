@@ -13,7 +13,7 @@
 enum { AXIS_LEFT = 290, AXIS_WIDTH = WIDTH - AXIS_LEFT - MARGIN };
 
 static double x_at(double time) {
-    return AXIS_LEFT + (time < AXIS_SECONDS ? time / AXIS_SECONDS : 1) * (double)AXIS_WIDTH;
+    return (double)AXIS_LEFT + (time < AXIS_SECONDS ? time / AXIS_SECONDS : 1) * (double)AXIS_WIDTH;
 }
 
 static void upright(FILE *svg, double time, int top, int bottom, const char *look) {

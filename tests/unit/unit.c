@@ -90,7 +90,8 @@ int run_tests(int argc, char **argv, void (*before)(void), void (*after)(void),
         snprintf(rerun, sizeof rerun, "  run it again: IOLOOP_BACKEND=%s \"%s\" %s\n",
                  backend ? backend : "", argv[0], test->name);
         *case_name = *diary = '\0';
-        alarm(1 + (unsigned)(WATCHDOG_SECONDS * (scale && *scale ? strtod(scale, NULL) : 1)));
+        alarm(1 +
+              (unsigned)((double)WATCHDOG_SECONDS * (scale && *scale ? strtod(scale, NULL) : 1)));
         if (before)
             before();
         test->run();

@@ -147,9 +147,7 @@ static const char *fifty_reloads(void) {
 static const char *broken_build(void) {
     struct served server = start("dev_server", NULL);
     const char *program = temp_path("dev_server");
-    must(rename(temp_file("draft", "#!/no/such/interpreter\n"), program) == 0 &&
-             chmod(program, 0755) == 0,
-         "spoil the program");
+    must(rename(temp_file("draft", "not executable\n"), program) == 0, "spoil the program");
     process_await_err(server.process, "cannot reload", 1, NULL);
     expect_text("the body", get(server, "/").body, "0", "it must accept again if execv fails");
     relink(program);
@@ -210,6 +208,9 @@ static const char *no_orphan(void) {
 }
 
 static const char *child_dies(void) {
+    if (valgrind_is_on())
+        skip(
+            "the judge excuses libc's blocks only if the process that it started dies by a signal");
     struct served server = start("supervised_server", NULL);
     must(kill(child_of(server.process->pid), SIGTERM) == 0, "kill");
     expect_exit(server.process, 1, "only EXIT_RESTART asks for another child");

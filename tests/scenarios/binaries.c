@@ -41,6 +41,8 @@ static const char *by_relative_path(void) {
 }
 
 static const char *through_path(void) {
+    if (valgrind_is_on() && has_autoreload())
+        skip("Valgrind searches PATH itself, and does not tell the program what it found");
     if (!has_autoreload())
         return NO_OPTION;
     const char *folder = temp_folder("my bin"), *path = getenv("PATH");

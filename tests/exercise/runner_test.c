@@ -28,7 +28,7 @@ static void expect_says(struct process *run, int code, const char *part) {
 
 static const char *studying(void) {
     expect_says(RUNNER("list", "--work=w"), 0, "0.1  -  ");
-    expect_says(RUNNER("check", "0.1", "--work=w"), EXIT_USAGE, "exercise start 0.1");
+    expect_says(RUNNER("check", "0.1", "--work=w"), EXIT_USAGE, " start 0.1`");
     expect_says(RUNNER("start", "9.9", "--work=w"), EXIT_USAGE, "no exercise \"9.9\"");
     expect_says(RUNNER("start", "0.1", "--work=w"), 0, "Wrote w/0.1/sample.c");
     expect_says(RUNNER("check", "0.1", "--work=w"), 1, "likely cause: ");

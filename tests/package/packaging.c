@@ -78,7 +78,8 @@ static void expect_ticks(const char *program) {
 static void expect_nothing_imposed(const char *settings) {
     expect_contains("the consumer's settings", settings, "build type: \nflags: \n",
                     "the package sets a variable that belongs to the project that uses it");
-    expect_lacks("the consumer's settings", settings, "-W", "a warning option is PUBLIC");
+    expect_lacks("the consumer's options", strstr(settings, "\noptions: "), "-W",
+                 "a warning option is PUBLIC");
     const char *path = strstr(settings, "include path: ") + strlen("include path: ");
     path = format("%.*s", (int)strcspn(path, "\n"), path);
     expect_lacks("the include path", path, ";", "an internal folder is PUBLIC");

@@ -28,12 +28,6 @@ static void not_redirects(void) {
     expect_number("the last code", page.code, 302, NULL);
 }
 
-static void broken_redirect(void) {
-    const char *cut = "HTTP/1.1 302 X\r\nLocation: /b\r\nContent-Length: 99\r\n\r\nhalf";
-    expect_number("the result", follow(serve_in_order(ARGS(cut, FINAL)), "/a"), STATUS_CUT_SHORT,
-                  "look at what page_get returned before looking at the page");
-}
-
 static void whole_urls(void) {
     int result = follow(serve_in_order(ARGS(TO(301, "http://HOST/1"), TO(302, "http://HOST/2"),
                                             TO(303, "http://HOST/3"), TO(307, "http://HOST/4"),
@@ -71,13 +65,16 @@ static void relative(void) {
     }
 }
 
-static void other_scheme(void) {
+static void failures(void) {
+    const char *cut = "HTTP/1.1 302 X\r\nLocation: /d\r\nContent-Length: 99\r\n\r\nhalf";
     const char *host =
-        serve_in_order(ARGS(TO(301, "https://HOST/b"), TO(301, "ftp://HOST/c"), FINAL));
+        serve_in_order(ARGS(TO(301, "https://HOST/b"), TO(301, "ftp://HOST/c"), cut, FINAL));
     expect_number("the result for https", follow(host, "/a"), STATUS_NOT_HTTP,
                   "https: starts a whole URL, not a path");
     expect_number("the result for ftp", follow(host, "/a"), STATUS_NOT_HTTP, "so does any scheme");
-    expect_paths("/a /a", NULL);
+    expect_number("the result for a redirect that is cut short", follow(host, "/a"),
+                  STATUS_CUT_SHORT, "look at what page_get returned before looking at the page");
+    expect_paths("/a /a /a", NULL);
 }
 
 static void endless(void) {
@@ -96,10 +93,9 @@ static void endless(void) {
 
 const struct part parts[] = {
     {"not-redirects", not_redirects, 0, "other replies are final", CAUSE},
-    {"broken-redirect", broken_redirect, 0, "a reply that fails is not followed", CAUSE},
     {"whole-urls", whole_urls, 3, "all five codes are followed", CAUSE},
     {"relative", relative, 4, "a location may be part of a URL", CAUSE},
-    {"other-scheme", other_scheme, 1, "a redirect to https fails, as any https URL does", CAUSE},
+    {"failures", failures, 1, "another scheme, or a reply cut short, ends the chain", CAUSE},
     {"endless", endless, 2, "ten redirects are followed, and no more", CAUSE},
     {0},
 };

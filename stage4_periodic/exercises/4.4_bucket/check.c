@@ -98,6 +98,11 @@ static void freed_when_due(void) {
     close_loop();
 }
 
+static void idle_or_freed(void) {
+    idle();
+    freed_when_due();
+}
+
 static void long_interval(void) {
     open_loop_at_zero();
     bucket = bucket_new(loop, 10 * IOLOOP_SECOND, 1);
@@ -116,8 +121,7 @@ const struct part parts[] = {
     {"rate", rate, 3, "the rest are served in order, one in each interval", CAUSE},
     {"overflow", overflow, 2, "a long rest earns no more than a burst", CAUSE},
     {"fractions", fractions, 2, "part of a token is not lost", CAUSE},
-    {"idle", idle, 2, "an idle or freed bucket has nothing on the loop", CAUSE},
-    {"freed-when-due", freed_when_due, 0, "so has one that is freed just as a token comes", CAUSE},
+    {"idle", idle_or_freed, 2, "an idle or freed bucket has nothing on the loop", CAUSE},
     {"long-interval", long_interval, 1, "an interval may be many seconds", CAUSE},
     {0},
 };

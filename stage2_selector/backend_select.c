@@ -1,5 +1,5 @@
 /* The select back end, the oldest. The descriptors are bits in sets of a fixed size, which every
- * wait copies and scans. It calls pselect, whose timeout is in nanoseconds. */
+ * wait copies and scans. */
 #include "backend.h"
 
 #include "clock.h"
@@ -55,8 +55,9 @@ static int change_select(void *state, int fd, unsigned before, unsigned after) {
 
 static int wait_select(void *state, int64_t timeout, struct selector *selector) {
     struct sets found = *(struct sets *)state; /* a copy, because select overwrites its sets */
-    struct timespec time = {timeout / SECOND, timeout % SECOND};
-    if (pselect(found.limit, &found.read, &found.write, NULL, timeout < 0 ? NULL : &time, NULL) < 0)
+    int64_t micros = (timeout + MICROSECOND - 1) / MICROSECOND; /* up, so as never to be early */
+    struct timeval time = {micros / 1000000, (suseconds_t)(micros % 1000000)};
+    if (select(found.limit, &found.read, &found.write, NULL, timeout < 0 ? NULL : &time) < 0)
         return -1;
     for (int fd = 0; fd < found.limit; fd++) {
         unsigned events = events_in(&found, (uint16_t)fd);

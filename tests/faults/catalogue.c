@@ -37,8 +37,8 @@ const struct fault catalogue[] = {
     {"epoll_wait", EINTR, HARMLESS},
     {"poll", EINTR, HARMLESS},
     {"poll", ENOMEM, HARMFUL},
-    {"pselect", EINTR, HARMLESS},
-    {"pselect", ENOMEM, HARMFUL},
+    {"select", EINTR, HARMLESS},
+    {"select", ENOMEM, HARMFUL},
 
     /* The waker. Its pipe is never full here, and is read only when it holds a byte: no EAGAIN. */
     {"pipe", EMFILE, HARMFUL},

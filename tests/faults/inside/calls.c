@@ -65,8 +65,8 @@ MAY_FAIL(int, timerfd_create, -1, (clock, flags), int clock, int flags)
 MAY_FAIL(int, epoll_wait, -1, (fd, found, most, timeout), int fd, struct epoll_event *found,
          int most, int timeout)
 MAY_FAIL(int, poll, -1, (list, count, timeout), struct pollfd *list, nfds_t count, int timeout)
-MAY_FAIL(int, pselect, -1, (limit, in, out, odd, timeout, mask), int limit, fd_set *in, fd_set *out,
-         fd_set *odd, const struct timespec *timeout, const sigset_t *mask)
+MAY_FAIL(int, select, -1, (limit, in, out, odd, timeout), int limit, fd_set *in, fd_set *out,
+         fd_set *odd, struct timeval *timeout)
 MAY_FAIL(int, pipe, -1, (ends), int *ends)
 MAY_FAIL(ssize_t, read, -1, (fd, bytes, size), int fd, void *bytes, size_t size)
 MAY_FAIL(ssize_t, write, -1, (fd, bytes, size), int fd, const void *bytes, size_t size)

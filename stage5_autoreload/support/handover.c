@@ -14,8 +14,13 @@
 
 enum { NAME_SIZE_MAX = 32 };
 
+struct kept_fd {
+    char name[NAME_SIZE_MAX + 1];
+    int fd;
+};
+
 static bool reloaded;
-static int *kept;
+static struct kept_fd *kept;
 static size_t kept_count, kept_capacity;
 
 /* ---- Notes ---- */
@@ -64,17 +69,17 @@ int autoreload_keep_fd(const char *name, int fd) {
     char variable[sizeof KEPT_FD + NAME_SIZE_MAX];
     if (name_variable(variable, sizeof variable, name) < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
         return -1;
-    int *fds = grow(kept, &kept_capacity, kept_count + 1, sizeof *fds);
+    struct kept_fd *fds = grow(kept, &kept_capacity, kept_count + 1, sizeof *fds);
     if (!fds)
         return -1;
     kept = fds;
-    int replaced = read_note(variable);
     if (write_note(variable, fd) < 0)
         return -1;
     size_t place = 0;
-    while (place < kept_count && kept[place] != replaced)
+    while (place < kept_count && strcmp(kept[place].name, name) != 0)
         place++;
-    kept[place] = fd;
+    snprintf(kept[place].name, sizeof kept[place].name, "%s", name);
+    kept[place].fd = fd;
     if (place == kept_count)
         kept_count++;
     return 0;
@@ -96,7 +101,7 @@ int autoreload_inherited_fd(const char *name) {
 
 void ioloop_handover_set_flags(int flags) {
     for (size_t i = 0; i < kept_count; i++)
-        fcntl(kept[i], F_SETFD, flags);
+        fcntl(kept[i].fd, F_SETFD, flags);
 }
 
 void ioloop_handover_forget(void) {

@@ -2,6 +2,7 @@
  * it notes the call and fails. The scenarios use the real one. */
 #include "autoreload.h"
 #include "fake_time.h"
+#include "handover.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -186,6 +187,17 @@ static void a_second_descriptor_under_one_name_replaces_the_first(void) {
     CHECK(close(kept) == 0 && close(second) == 0);
 }
 
+static void a_name_from_before_a_stop_displaces_no_other(void) {
+    kept = dup(STDOUT_FILENO);
+    int second = dup(STDOUT_FILENO);
+    CHECK(autoreload_keep_fd("one", kept) == 0);
+    autoreload_stop();
+    CHECK(autoreload_keep_fd("two", kept) == 0 && autoreload_keep_fd("one", second) == 0);
+    ioloop_handover_set_flags(0); /* as just before execv */
+    CHECK(fcntl(kept, F_GETFD) == 0 && fcntl(second, F_GETFD) == 0);
+    CHECK(close(kept) == 0 && close(second) == 0);
+}
+
 static void mistakes_are_refused(void) {
     static char too_long[2 * PATH_MAX];
     memset(too_long, 'x', sizeof too_long - 1);
@@ -211,13 +223,14 @@ static void a_descriptor_kept_by_another_process_is_not_claimed(void) {
 
 int main(int argc, char **argv) {
     arguments = argv;
-    return RUN_TESTS(
-        argc, argv, set_up, tear_down, TEST(a_change_must_last_through_a_second_check),
-        TEST(a_failed_execv_is_tried_again_and_reported_once),
-        TEST(a_file_that_appears_is_a_change), TEST(holds_put_it_off_until_the_last_release),
-        TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
-        TEST(a_stop_is_not_lost_to_a_reload),
-        TEST(everything_is_put_right_first_and_back_afterwards),
-        TEST(a_second_descriptor_under_one_name_replaces_the_first), TEST(mistakes_are_refused),
-        TEST(a_descriptor_kept_by_another_process_is_not_claimed));
+    return RUN_TESTS(argc, argv, set_up, tear_down, TEST(a_change_must_last_through_a_second_check),
+                     TEST(a_failed_execv_is_tried_again_and_reported_once),
+                     TEST(a_file_that_appears_is_a_change),
+                     TEST(holds_put_it_off_until_the_last_release),
+                     TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
+                     TEST(a_stop_is_not_lost_to_a_reload),
+                     TEST(everything_is_put_right_first_and_back_afterwards),
+                     TEST(a_second_descriptor_under_one_name_replaces_the_first),
+                     TEST(a_name_from_before_a_stop_displaces_no_other), TEST(mistakes_are_refused),
+                     TEST(a_descriptor_kept_by_another_process_is_not_claimed));
 }

@@ -1,10 +1,10 @@
 # The target `memcheck`, and the settings that make `ctest -T memcheck` do the same. CTest starts
-# each test through bin/under_valgrind, which it takes for Valgrind itself.
+# each test through under_valgrind, which it takes for Valgrind itself.
 
 file(WRITE "${IOLOOP_BUILD}/DartConfiguration.tcl"
   "SourceDirectory: ${IOLOOP_START}\n"
   "BuildDirectory: ${IOLOOP_BUILD}\n"
-  "MemoryCheckCommand: ${IOLOOP_BIN}/under_valgrind\n"
+  "MemoryCheckCommand: ${IOLOOP_TEST_BIN}/under_valgrind\n"
   "MemoryCheckType: Valgrind\n"
   "MemoryCheckCommandOptions: --\n")
 

@@ -18,8 +18,8 @@ endforeach()
 # The public headers are copied to a folder of their own. A stage's folder on a user's include path
 # would bring clock.h and task.h with it, which may be the names of the user's files.
 set(include "${IOLOOP_BUILD}/include")
-foreach(header IN ITEMS stage2_selector/selector.h stage3_ioloop/ioloop.h
-                        stage4_periodic/periodic.h stage5_autoreload/autoreload.h)
+foreach(header IN ITEMS stage2_selector/loop/selector.h stage3_ioloop/loop/ioloop.h
+                        stage4_periodic/loop/periodic.h stage5_autoreload/loop/autoreload.h)
   get_filename_component(name ${header} NAME)
   configure_file(${header} "${include}/ioloop/${name}" COPYONLY)
 endforeach()

@@ -4,13 +4,14 @@ include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/settings.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/check.cmake")
 
-# add_stage(N  PROGRAM files...  [FETCHER files...]  [LIBRARY files...])
+# add_stage(N [OWN files...]) builds a stage's reference from its folders:
 #
-#   PROGRAM   only this stage's program uses these
-#   FETCHER   parts of the fetcher that later stages inherit: the target stageN_fetcher
-#   LIBRARY   parts of the event loop library, which know nothing of HTTP: stageN_library
+#   loop/      what it adds to the event loop library: the target stageN_library
+#   fetcher/   what it adds to the fetcher: the target stageN_fetcher
+#   main.c     its program
 #
 # Each of the two targets brings those of the earlier stages with it, and their include paths.
+# OWN names files in fetcher/ that later stages replace, and so do not inherit.
 macro(add_stage number)
   add_stage_targets(${number} ${ARGN})
   if(IOLOOP_TOP_LEVEL AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/examples/CMakeLists.txt")
@@ -23,7 +24,11 @@ macro(add_stage number)
 endmacro()
 
 function(add_stage_targets number)
-  cmake_parse_arguments(files "" "" "PROGRAM;FETCHER;LIBRARY" ${ARGN})
+  cmake_parse_arguments(files "" "" "OWN" ${ARGN})
+  set(files_PROGRAM main.c ${files_OWN})
+  file(GLOB files_LIBRARY RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS loop/*.[ch])
+  file(GLOB files_FETCHER RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS fetcher/*.[ch])
+  list(REMOVE_ITEM files_FETCHER ${files_PROGRAM})
   set(name ${IOLOOP_STAGE_${number}})
   math(EXPR before "${number} - 1")
   if(before AND NOT TARGET stage${before}_library)
@@ -36,10 +41,11 @@ function(add_stage_targets number)
   endforeach()
 
   add_library(stage${number}_library STATIC ${files_LIBRARY})
-  target_include_directories(stage${number}_library PUBLIC . support)
+  target_include_directories(stage${number}_library PUBLIC loop)
   target_link_libraries(stage${number}_library PUBLIC Threads::Threads)
   if(files_FETCHER)
     add_library(stage${number}_fetcher STATIC ${files_FETCHER})
+    target_include_directories(stage${number}_fetcher PUBLIC fetcher)
     set(reach PUBLIC)
   else()
     add_library(stage${number}_fetcher INTERFACE)

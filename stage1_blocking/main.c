@@ -1,5 +1,5 @@
 /* Stage 1: fetch the URLs one after another. While one is slow, the rest wait. */
-#include "fetch.h"
+#include "blocking_fetch.h"
 #include "options.h"
 #include "output.h"
 #include "transfer.h"

@@ -1,10 +1,10 @@
 /* Stage 2: fetch the URLs all at once, on one thread. The loop in `run` is a first event loop,
  * written by hand for this one program. */
 #include "clock.h"
-#include "fetch.h"
 #include "options.h"
 #include "roster.h"
 #include "selector.h"
+#include "selector_fetch.h"
 
 #include <errno.h>
 #include <stdlib.h>

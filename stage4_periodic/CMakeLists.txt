@@ -2,7 +2,4 @@ cmake_minimum_required(VERSION 3.16)
 project(stage4_periodic C)
 include(../.cmake/stage.cmake)
 
-add_stage(4
-  PROGRAM main.c
-  FETCHER monitor.c monitor.h
-  LIBRARY periodic.c periodic.h)
+add_stage(4)

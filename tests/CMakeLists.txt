@@ -1,17 +1,23 @@
 # One folder for each kind of check. IOLOOP_STAGES lists the stages that this build tests.
 
+# bin/ is for the programs that the docs tell people to run. The rest are kept out of their way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${IOLOOP_TEST_BIN}")
+function(put_in_bin)
+  set_target_properties(${ARGN} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${IOLOOP_BIN}")
+endfunction()
+
 add_subdirectory(harness) # first: the others use its library and add_scenario_tests
 add_subdirectory(scenarios)
 add_subdirectory(fake_clock)
 add_subdirectory(unit)
 add_subdirectory(fuzz)
-add_subdirectory(tour)
+add_subdirectory(tools/tour)
 add_subdirectory(memcheck)
 add_subdirectory(package)
 add_subdirectory(examples)
 add_subdirectory(real_servers)
 add_subdirectory(faults)
-add_subdirectory(exercise)
+add_subdirectory(tools/exercise)
 add_subdirectory(builds)
-add_subdirectory(bench)
-add_subdirectory(docs)
+add_subdirectory(tools/bench)
+add_subdirectory(tools/docs)

@@ -1,7 +1,7 @@
 /* The other way to fetch many URLs at once: keep stage 1's blocking code, and give each URL a
  * thread to block in. The kernel then does the event loop's job. The price is a stack for each URL,
  * and a lock on whatever the threads share, which here is only the output. */
-#include "fetch.h"
+#include "blocking_fetch.h"
 #include "options.h"
 #include "output.h"
 #include "transfer.h"

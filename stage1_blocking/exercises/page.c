@@ -1,8 +1,8 @@
 /* Drives stage 1's fetch with a transfer whose reply goes to memory, and not to the output. */
 #include "page.h"
 
+#include "blocking_fetch.h"
 #include "clock.h"
-#include "fetch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -14,8 +14,8 @@ add_scenario_tests(builds LABELS builds)
 
 add_executable(mutate mutate.c)
 target_link_libraries(mutate PRIVATE rebuild)
-add_custom_target(mutants COMMAND mutate "${CMAKE_CURRENT_SOURCE_DIR}/mutants.txt"
-                  USES_TERMINAL VERBATIM)
+file(GLOB lists CONFIGURE_DEPENDS mutants/*.txt)
+add_custom_target(mutants COMMAND mutate ${lists} USES_TERMINAL VERBATIM)
 add_dependencies(rebuild exercise) # which makes the copy
 
 if(IOLOOP_COVERAGE)

@@ -1,13 +1,13 @@
 #!/bin/sh
 # Usage: coverage.sh CHECKOUT BUILD
-# Adds up gcov's counts for the stages' lessons and support code, and fails under 95%. A file is
+# Adds up gcov's counts for the stages' programs, loop/ and fetcher/, and fails under 95%. A file is
 # compiled into several programs, and a line counts if any of them ran it.
 find "$2" -name '*.gcda' -exec gcov --stdout {} + 2>/dev/null | top="$1/" awk -F: '
     $3 == "Source" {
         file = substr($0, index($0, ":Source:") + 8)
         if (index(file, ENVIRON["top"]) == 1)
             file = substr(file, length(ENVIRON["top"]) + 1)
-        counted = file ~ /^stage[1-5]_[a-z]+\/(support\/)?[a-z_]+\.[ch]$/
+        counted = file ~ /^stage[1-5]_[a-z]+\/(loop\/|fetcher\/)?[a-z_]+\.[ch]$/
     }
     counted && $1 ~ /^ *([0-9]+\*?|#####)$/ {
         line = file ":" ($2 + 0)

@@ -1,5 +1,8 @@
 /* Tests the tests. It makes each bug in a list, in a copy of the project, and shows that the test
- * which the list names passes without the bug and fails with it. */
+ * which the list names passes without the bug and fails with it.
+ *
+ * The lists are in mutants/, and edits.h has their format. A ! line names the test that must catch
+ * the bug, as Linux names it, and then the target to build for that test. */
 #include "rebuild.h"
 
 #include <stdio.h>
@@ -32,12 +35,13 @@ static bool is_caught(const struct edit *bug, const char *copy) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3 || *argv[1] == '-') {
-        fputs("Usage: mutate LIST [WORDS]\nTry each bug in LIST, or those whose name has WORDS.\n",
+    if (argc < 2 || *argv[1] == '-') {
+        fputs("Usage: mutate LIST...\nTry each bug in the lists, or only those whose name has the "
+              "words in MUTANTS.\n",
               stderr);
         return 2;
     }
-    const struct edit *bugs = edits_read(argv[1]);
+    const char *words = getenv("MUTANTS");
     printf("Building a copy of the project...\n");
     fflush(stdout);
     const char *copy = copy_project();
@@ -45,10 +49,12 @@ int main(int argc, char **argv) {
     build("all");
 
     int caught = 0, count = 0;
-    for (const struct edit *bug = bugs; bug; bug = bug->next) {
-        if (argc == 2 || strstr(bug->name, argv[2])) {
-            caught += is_caught(bug, copy);
-            count++;
+    for (char **list = argv + 1; *list; list++) {
+        for (const struct edit *bug = edits_read(*list); bug; bug = bug->next) {
+            if (!words || strstr(bug->name, words)) {
+                caught += is_caught(bug, copy);
+                count++;
+            }
         }
     }
     printf("%d of %d bugs were caught\n", caught, count);

@@ -1,6 +1,7 @@
 add_executable(examples main.c client.c steady_client.c threads.c hello.c hello_limits.c sweep.c
                         reloading.c)
 target_link_libraries(examples PRIVATE harness_kit)
+put_in_bin(examples)
 add_scenario_tests(examples LABELS examples)
 
 # `threads` has stage 1's command line and output, so it must pass stage 1's scenarios for those.

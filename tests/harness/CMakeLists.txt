@@ -6,7 +6,8 @@ target_include_directories(harness_kit PUBLIC .)
 target_link_libraries(harness_kit PUBLIC Threads::Threads)
 list(JOIN IOLOOP_STAGES "" stages)
 target_compile_definitions(harness_kit PRIVATE
-  _GNU_SOURCE "HARNESS_BIN=\"${IOLOOP_BIN}\"" "HARNESS_STAGES=\"${stages}\""
+  _GNU_SOURCE "HARNESS_BIN=\"${IOLOOP_BIN}\"" "HARNESS_TEST_BIN=\"${IOLOOP_TEST_BIN}\""
+  "HARNESS_STAGES=\"${stages}\""
   "HARNESS_PRELOAD=\"${CMAKE_CURRENT_BINARY_DIR}\"" HARNESS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
 
 # The stand-ins are loaded into any program, so they must not bring a sanitizer with them.
@@ -26,9 +27,10 @@ endforeach()
 function(add_scenario_tests target)
   cmake_parse_arguments(extra "" "" "LABELS" ${ARGN})
   set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}_tests.cmake")
+  get_target_property(folder ${target} RUNTIME_OUTPUT_DIRECTORY)
   file(WRITE "${script}"
     "set(name ${target})\n"
-    "set(runner [==[${IOLOOP_BIN}/${target}]==])\n"
+    "set(runner [==[${folder}/${target}]==])\n"
     "set(stages ${IOLOOP_STAGES})\n"
     "set(labels scenario ${extra_LABELS})\n"
     "include([==[${IOLOOP_ROOT}/tests/harness/discover.cmake]==])\n")

@@ -64,7 +64,8 @@ int temp_descriptor(void) {
 }
 
 const char *bin_path(const char *name) {
-    return format("%s/%s", HARNESS_BIN, name);
+    const char *for_tests = format("%s/%s", HARNESS_TEST_BIN, name);
+    return file_exists(for_tests) ? for_tests : format("%s/%s", HARNESS_BIN, name);
 }
 
 const char *find_on_path(const char *name) {

@@ -17,7 +17,7 @@ const char *temp_folder(const char *name);
 /* An open file without a name, close-on-exec, to which every write appends. */
 int temp_descriptor(void);
 
-/* The full name of a program in the build's bin/. */
+/* The full name of a program in the build's bin/ or tests/bin/. */
 const char *bin_path(const char *name);
 
 /* The full name of a program on PATH, or NULL. */

@@ -1,8 +1,8 @@
-add_executable(harness
-  main.c fetcher.c monitor.c
-  lessons.c command_line.c urls.c replies.c sockets.c limits.c lookups.c environment.c rounds.c
-  reloads.c binaries.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/successor\\.c$")
+add_executable(harness ${sources})
 target_link_libraries(harness PRIVATE harness_kit)
+put_in_bin(harness)
 
 add_executable(harness_successor successor.c)
 add_dependencies(harness harness_successor)

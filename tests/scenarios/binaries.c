@@ -34,17 +34,13 @@ static struct command started_as(const char *program, const char *address) {
 }
 
 static const char *by_relative_path(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     install(tested_program(), "monitor");
     return replace_under(started_as("./monitor", url("/a")), "monitor");
 }
 
 static const char *through_path(void) {
-    if (valgrind_is_on() && has_autoreload())
+    if (valgrind_is_on())
         skip("Valgrind searches PATH itself, and does not tell the program what it found");
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *folder = temp_folder("my bin"), *path = getenv("PATH");
     install(tested_program(), "my bin/monitor");
     struct command command = started_as("monitor", url("/a"));
@@ -53,24 +49,18 @@ static const char *through_path(void) {
 }
 
 static const char *through_symlink(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     install(tested_program(), "monitor");
     must(symlink("monitor", temp_path("link")) == 0, "symlink");
     return replace_under(started_as(temp_path("link"), url("/a")), "monitor");
 }
 
 static const char *after_chdir(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     install(tested_program(), "monitor");
     return replace_under(needing_lookups(started_as("./monitor", url_at("chdir.test", "/a"))),
                          "monitor");
 }
 
 static const char *changed_library(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     struct command command = needing_lookups(monitor(ARGS(url("/a"))));
     command.preload = install(command.preload, "library.so");
     struct process *run = start_monitor(command);
@@ -114,8 +104,6 @@ static void expect_old_image_goes_on(struct process *run, const char *cause) {
 }
 
 static const char *cut_to(double fraction, const char *cause) {
-    if (!has_autoreload())
-        return NO_OPTION;
     struct process *run = start_busy_monitor();
     install_part(fraction, 0755, false);
     expect_old_image_goes_on(run, cause);
@@ -129,14 +117,12 @@ static const char *empty_binary(void) {
 }
 
 static const char *truncated_binary(void) {
-    if (has_autoreload() && file_text(bin_path(SUCCESSOR))[0] != '\177')
+    if (file_text(bin_path(SUCCESSOR))[0] != '\177')
         skip("only an ELF file can be seen to be cut short");
     return cut_to(0.5, "execv accepts half a program: check the ELF header against the size");
 }
 
 static const char *not_yet_executable(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     struct process *run = start_busy_monitor();
     install_part(1, 0644, false);
     expect_old_image_goes_on(run, "execv fails with EACCES, and the old image must go on");
@@ -147,8 +133,6 @@ static const char *not_yet_executable(void) {
 
 /* Closing the file does not change its stamp, so only trying again can find that it is ready. */
 static const char *still_being_written(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *probe = install(bin_path(SUCCESSOR), "probe");
     int fd = open(probe, O_WRONLY);
     if (process_run((struct command){.program = probe})->exit_code == 0)

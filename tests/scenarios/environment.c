@@ -1,4 +1,4 @@
-/* IOLOOP_BACKEND and IOLOOP_TRACE. Stage 1 has no selector, and ignores both. */
+/* IOLOOP_BACKEND and IOLOOP_TRACE. Stage 1 has no selector, so none of these is for it. */
 #include "fetcher.h"
 
 static struct process *run_with(const char *setting, const char *const *args) {
@@ -11,7 +11,7 @@ static struct process *run_with(const char *setting, const char *const *args) {
  */
 static const char *fetch_on(const char *backend) {
     const char *setting = format("IOLOOP_BACKEND=%s", backend);
-    const char *meeting = tested_stage() == 1 ? "/barrier/1" : "/barrier/2";
+    const char *meeting = "/barrier/2";
     struct process *run = run_with(setting, ARGS(url(meeting), url(meeting), refusing_url(),
                                                  url("/until-close/300000"), url("/reset")));
     expect_exit(run, EXIT_CONNECT, "a failed connect must be delivered as the WRITE asked for");
@@ -61,14 +61,14 @@ static const char *trace(void) {
 }
 
 const struct scenario environment[] = {
-    {"backend-select", "success, refusal, reset and timeout on select", on_select, EVERY_STAGE(OK)},
-    {"backend-poll", "the same on poll", on_poll, EVERY_STAGE(OK)},
-    {"backend-" NATIVE, "the same on " NATIVE, on_native, EVERY_STAGE(OK)},
+    {"backend-select", "success, refusal, reset and timeout on select", on_select,
+     FROM_STAGE_2(OK)},
+    {"backend-poll", "the same on poll", on_poll, FROM_STAGE_2(OK)},
+    {"backend-" NATIVE, "the same on " NATIVE, on_native, FROM_STAGE_2(OK)},
     {"unknown-backend", "a back end that does not exist is not replaced by another",
-     unknown_backend, .outcomes = {"ignored", "refused", "refused", "refused", "refused"},
+     unknown_backend, FROM_STAGE_2("refused"),
      .cause = "from stage 2 on, IOLOOP_BACKEND chooses the selector"},
-    {"trace", "IOLOOP_TRACE=1 writes to standard error only", trace,
-     .outcomes = {"ignored", "traces", "traces", "traces", "traces"},
+    {"trace", "IOLOOP_TRACE=1 writes to standard error only", trace, FROM_STAGE_2("traces"),
      .cause = "from stage 2 on, IOLOOP_TRACE=1 shows each wait"},
     {0},
 };

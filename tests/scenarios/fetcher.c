@@ -69,28 +69,6 @@ struct command offline(struct command command) {
     return loads_stand_in() ? with_fake_lookups(command) : command;
 }
 
-/* The URL given is refused at once, but with another exit code than an unknown option. */
-static bool takes(const char *const *options) {
-    struct args args = {0};
-    args_add_all(&args, options);
-    args_add(&args, refusing_url());
-    struct command command = fetcher(args.items);
-    command.is_tool = true; /* only a question, so not worth Valgrind's time */
-    return process_run(command)->exit_code != EXIT_USAGE;
-}
-
-bool has_parallel_max(void) {
-    return takes(ARGS("--parallel-max", "1"));
-}
-
-bool has_every(void) {
-    return takes(ARGS("--every", "1", "--count", "1"));
-}
-
-bool has_autoreload(void) {
-    return takes(ARGS("--every", "1", "--count", "1", "--autoreload"));
-}
-
 bool is_ours(void) {
     return strcmp(tested_program(), stage_program(tested_stage())) == 0;
 }

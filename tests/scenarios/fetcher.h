@@ -21,14 +21,14 @@ enum {
     EXIT_RECEIVE = 56,
 };
 
-/* The outcome of a stage that refuses an option from a later stage, as it must. */
-#define NO_OPTION "no option"
-#define FROM_STAGE_2(outcome) .outcomes = {NO_OPTION, outcome, outcome, outcome, outcome}
-#define FROM_STAGE_4(outcome) .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, outcome, outcome}
-#define FROM_STAGE_5(outcome) .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, NO_OPTION, outcome}
+/* For a scenario that needs an option or a part that earlier stages do not have. */
+#define FROM_STAGE_2(outcome) .outcomes = {NULL, outcome, outcome, outcome, outcome}
+#define FROM_STAGE_3(outcome) .outcomes = {NULL, NULL, outcome, outcome, outcome}
+#define FROM_STAGE_4(outcome) .outcomes = {NULL, NULL, NULL, outcome, outcome}
+#define FROM_STAGE_5(outcome) .outcomes = {NULL, NULL, NULL, NULL, outcome}
 
 extern const struct scenario lessons[], command_line[], urls[], replies[], sockets[], limits[],
-    lookups[], environment[], rounds[], reloads[], binaries[];
+    lookups[], environment[], rounds[], reloads[], binaries[], later_options[];
 
 /* The scenario's server, started when first asked for, and a URL on it. */
 struct server *web(void);
@@ -47,11 +47,6 @@ struct command needing_lookups(struct command command);
 
 /* Adds it if it loads, so that a program that takes nonsense for a host asks no name server. */
 struct command offline(struct command command);
-
-/* Whether the program takes these options. */
-bool has_parallel_max(void);
-bool has_every(void);
-bool has_autoreload(void);
 
 /* Whether it is the project's own program, of which more is asked than the contract says. */
 bool is_ours(void);

@@ -55,7 +55,7 @@ static const char *interrupt_with(int signal) {
     skip_leak_check_of_sudden_death();
     struct server *server = server_start();
     const char *hold = server_url(server, "/hold"), *done = server_url(server, "/done");
-    bool overlaps = has_parallel_max();
+    bool overlaps = tested_stage() >= 2;
     struct process *run = overlaps ? START("--parallel-max", "2", hold, done, hold) : START(hold);
     server_await(server, overlaps ? 3 : 1, NULL); /* the third shows that the second is over */
     process_signal(run, signal);
@@ -80,8 +80,6 @@ static const char *sigterm(void) {
 
 static const char *repeated_rounds(void) {
     struct process *run = RUN("--every", "0.05", "--count", "3", url("/a"), url("/b"));
-    if (run->exit_code == EXIT_USAGE)
-        return NO_OPTION;
     expect_success(run, repeated("/a\n/b\n", 3), "--count 3 is three rounds in all");
     return "repeats";
 }
@@ -89,7 +87,7 @@ static const char *repeated_rounds(void) {
 /* Starts the best monitor that this stage can be, and waits for its first round. */
 static struct process *start_best_monitor(const char *program, const char *list) {
     struct command command = fetcher(ARGS("--every", "0.05", "--urls", list));
-    if (has_autoreload())
+    if (tested_stage() == 5)
         command = monitor(ARGS("--every", "0.05", "--urls", list));
     command.program = program;
     struct process *run = process_start(command);
@@ -98,8 +96,6 @@ static struct process *start_best_monitor(const char *program, const char *list)
 }
 
 static const char *edited_list(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct process *run = start_best_monitor(tested_program(), save_list("/old"));
     save_list("/new");
     bool reloaded;
@@ -109,8 +105,6 @@ static const char *edited_list(void) {
 }
 
 static const char *replaced_binary(void) {
-    if (!has_every())
-        return NO_OPTION;
     const char *program = install(tested_program(), "monitor");
     struct process *run = start_best_monitor(program, save_list("/old"));
     install(bin_path(SUCCESSOR), "monitor");
@@ -147,10 +141,10 @@ const struct scenario lessons[] = {
     {"repeated-rounds", "--every with --count 3 fetches everything three times", repeated_rounds,
      FROM_STAGE_4("repeats")},
     {"edited-list", "does a running monitor pick up an edit to its list?", edited_list,
-     .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, "stale", "reloads"},
+     .outcomes = {NULL, NULL, NULL, "stale", "reloads"},
      .cause = "in stage 5, --autoreload watches the --urls file"},
     {"replaced-binary", "does a running monitor become its new binary?", replaced_binary,
-     .outcomes = {NO_OPTION, NO_OPTION, NO_OPTION, "stale", "same PID"},
+     .outcomes = {NULL, NULL, NULL, "stale", "same PID"},
      .cause = "watch and exec the program's path: /proc/self/exe goes on naming the old image"},
     {0},
 };

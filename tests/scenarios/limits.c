@@ -23,7 +23,7 @@ static const char *endless_drip(void) {
 
 static const char *limit_for_each(void) {
     const char *hold = url("/hold");
-    struct process *run = has_parallel_max()
+    struct process *run = tested_stage() >= 2
                               ? RUN("--parallel-max", "1", "--max-time", "0.1", hold, hold)
                               : RUN("--max-time", "0.1", hold, hold);
     expect_exit(run, EXIT_TIMED_OUT, "a silent server must not outlast the limit");
@@ -80,8 +80,6 @@ static void expect_in_flight(size_t limit, const char *option) {
 }
 
 static const char *parallel_max(void) {
-    if (!has_parallel_max())
-        return NO_OPTION;
     expect_in_flight(3, "--parallel-max=3");
     expect_in_flight(50, NULL);
     return OK;
@@ -89,8 +87,6 @@ static const char *parallel_max(void) {
 
 static const char *thousand_at_once(void) {
     enum { PARTY = 1000 };
-    if (!has_parallel_max())
-        return NO_OPTION;
     if (raise_descriptor_limit() < PARTY + 24)
         skip("the limit on descriptors is too low");
     const char *list = temp_file("urls", copies_of_url("/barrier/1000", PARTY));
@@ -107,7 +103,7 @@ static const char *crowd_through(const char *host, struct command (*prepare)(str
         list = format("%s%s\n", list, url_at(host, format("/%d", i)));
         bodies = format("%s/%d\n", bodies, i);
     }
-    bool overlaps = has_parallel_max();
+    bool overlaps = tested_stage() >= 2;
     struct command command = prepare(
         fetcher(ARGS("--urls", temp_file("urls", list), overlaps ? "--parallel-max=500" : NULL)));
     command.max_descriptors = 64;

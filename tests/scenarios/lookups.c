@@ -56,8 +56,6 @@ static const char *lookup_deadline(void) {
 /* The first URL times out, and its lookup ends while later URLs keep the program running. It is
  * under Valgrind or a sanitizer that this has most to say. */
 static const char *late_answer(void) {
-    if (!has_parallel_max())
-        return NO_OPTION;
     const char *hold = url("/hold");
     struct process *run = START_WITH_LOOKUPS("--parallel-max=1", "-m", format("%f", scaled(0.1)),
                                              url_at("held.test", "/hold/late"), hold, hold);
@@ -110,7 +108,7 @@ const struct scenario lookups[] = {
      .outcomes = {"overruns", "overruns", "times out", "times out", "times out"},
      .cause = THREAD_CAUSE},
     {"late-answer", "an answer that comes after its URL has timed out does no harm", late_answer,
-     .outcomes = {NO_OPTION, "overruns", "dropped", "dropped", "dropped"}, .cause = THREAD_CAUSE},
+     .outcomes = {NULL, "overruns", "dropped", "dropped", "dropped"}, .cause = THREAD_CAUSE},
     {"ctrl-c-in-lookup", "SIGINT ends the program while a lookup is still running",
      ctrl_c_in_lookup, EVERY_STAGE(OK)},
     {"one-thread", "waiting for a numeric address takes one thread", one_thread, EVERY_STAGE(OK)},

@@ -5,10 +5,13 @@
 #include <stddef.h>
 
 static const struct scenario_group groups[] = {
-    {"lessons", lessons}, {"command-line", command_line}, {"urls", urls},
-    {"replies", replies}, {"sockets", sockets},           {"limits", limits},
-    {"lookups", lookups}, {"environment", environment},   {"rounds", rounds},
-    {"reloads", reloads}, {"binaries", binaries},         {NULL, NULL},
+    {"lessons", lessons}, {"command-line", command_line},
+    {"urls", urls},       {"replies", replies},
+    {"sockets", sockets}, {"limits", limits},
+    {"lookups", lookups}, {"environment", environment},
+    {"rounds", rounds},   {"options", later_options},
+    {"reloads", reloads}, {"binaries", binaries},
+    {NULL, NULL},
 };
 
 int main(int argc, char **argv) {

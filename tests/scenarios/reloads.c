@@ -19,8 +19,6 @@ static void edit_in_place(const char *path, char byte) {
 }
 
 static const char *edit_before_first_check(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *file = temp_file("settings", "0");
     struct process *run =
         start_monitor(monitor(ARGS("--check-time", "0.2", "--watch", file, url("/a"))));
@@ -31,8 +29,6 @@ static const char *edit_before_first_check(void) {
 }
 
 static const char *default_check_time(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     struct process *run = start_monitor(
         fetcher(ARGS("--every", "3600", "--autoreload", "--urls", save_list("/old"))));
     save_list("/new");
@@ -48,8 +44,6 @@ static const char *default_check_time(void) {
 
 /* Of three quick edits, at least two fall within the same second. */
 static const char *quick_edits(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *cause = "compare times to the nanosecond: whole seconds and the size miss these";
     const char *file = temp_file("settings", "0");
     struct process *run = start_watching(file);
@@ -69,8 +63,6 @@ static void set_time(const char *path, time_t when) {
 }
 
 static const char *save_by_rename(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     time_t yesterday = time(NULL) - 86400;
     const char *file = temp_file("settings", "0"), *older = temp_file("backup", "1");
     set_time(older, yesterday);
@@ -85,8 +77,6 @@ static const char *save_by_rename(void) {
 }
 
 static const char *not_a_change(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *file = temp_file("settings", "0");
     set_time(file, time(NULL) + 86400);
     struct process *run = start_watching(file);
@@ -97,8 +87,6 @@ static const char *not_a_change(void) {
 }
 
 static const char *deleted_and_back(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *file = temp_file("settings", "0");
     struct process *run = start_watching(file);
     must(unlink(file) == 0, "unlink");
@@ -110,8 +98,6 @@ static const char *deleted_and_back(void) {
 }
 
 static const char *reload_waits_for_round(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     struct process *run = process_start(
         monitor(ARGS("--every", "0.1", "--count", "3", "--urls", save_list("/hold"))));
     server_await(web(), 1, NULL);
@@ -140,8 +126,6 @@ static void expect_survival(struct process *run, const char *mended) {
 }
 
 static const char *spoilt_list(void) {
-    if (!has_autoreload())
-        return NO_OPTION;
     const char *list = save("urls", "", 0);
     expect_case("the list is empty at the first start");
     expect_failure(process_run(monitor(ARGS("--urls", list))), EXIT_USAGE, "", NULL);
@@ -167,8 +151,6 @@ static const char *spoilt_list(void) {
 /* Descriptors are counted while a request is withheld, when the program is at rest. */
 static const char *twenty_reloads(void) {
     enum { RELOADS = 20 };
-    if (!has_autoreload())
-        return NO_OPTION;
     struct process *run = process_start(monitor(ARGS("--urls", save_list("/hold/0"))));
     const char *output = "";
     long at_first = 0;

@@ -8,16 +8,12 @@
 #include <unistd.h>
 
 static const char *first_round_at_once(void) {
-    if (!has_every())
-        return NO_OPTION;
     expect_success(RUN("--every", "3600", "--count", "1", url("/a")), "/a\n",
                    "the first round is now, and nothing waits after the last");
     return OK;
 }
 
 static const char *never_early(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct process *run = RUN("--every", "0.05", "--count", "4", url("/a"));
     expect_success(run, repeated("/a\n", 4), NULL);
     for (size_t i = 1; i < 4; i++)
@@ -28,8 +24,6 @@ static const char *never_early(void) {
 }
 
 static const char *no_overlap(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct process *run = START("--every", "0.01", "--count", "3", url("/hold"));
     server_await(web(), 1, NULL);
     allow_time();
@@ -57,8 +51,6 @@ static struct process *run_two_rounds(const char *first, const char *second) {
 }
 
 static const char *last_round_counts(void) {
-    if (!has_every())
-        return NO_OPTION;
     const char *up = "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nup\n";
     const char *cause = "a failure does not stop the rounds, and the last gives the exit code";
     expect_failure(run_two_rounds("", up), 0, "up\n", cause);
@@ -67,8 +59,6 @@ static const char *last_round_counts(void) {
 }
 
 static const char *stopped_between_rounds(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct process *run = start_monitor(fetcher(ARGS("--every", "3600", "--summary", url("/a"))));
     process_signal(run, SIGINT);
     expect_death_by(run, SIGINT, "a signal must wake the loop");
@@ -78,8 +68,6 @@ static const char *stopped_between_rounds(void) {
 }
 
 static const char *stdin_every_round(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct command command = fetcher(ARGS("--every", "0.01", "--count", "2", "--urls", "-"));
     command.input = copies_of_url("/a", 1);
     expect_success(process_run(command), "/a\n/a\n", "read the list once, and keep it");
@@ -87,8 +75,6 @@ static const char *stdin_every_round(void) {
 }
 
 static const char *rounds_leak_nothing(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct command command =
         fetcher(ARGS("--every", "0.001", "--count", "50", url("/a"), url("/b")));
     command.max_descriptors = 32;
@@ -98,8 +84,6 @@ static const char *rounds_leak_nothing(void) {
 }
 
 static const char *default_limit(void) {
-    if (!has_every())
-        return NO_OPTION;
     struct command command = fetcher(ARGS("--every", "1", "--count", "1", url("/hold")));
     command.watchdog = 45;
     struct process *run = process_run(command);

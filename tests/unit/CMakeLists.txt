@@ -13,7 +13,7 @@ if(CMAKE_SYSTEM_NAME MATCHES "^(Darwin|FreeBSD)$" OR IOLOOP_LIBKQUEUE)
   list(APPEND backends kqueue)
 endif()
 
-# add_unit_test(STAGE NAME [EACH_BACKEND] LINK libraries...) builds NAME.c as bin/NAME_test.
+# add_unit_test(STAGE NAME [EACH_BACKEND] LINK libraries...) builds NAME.c as NAME_test.
 function(add_unit_test stage name)
   cmake_parse_arguments(the "EACH_BACKEND" "" "LINK" ${ARGN})
   if(NOT stage IN_LIST IOLOOP_STAGES)

@@ -17,11 +17,13 @@ if(NOT IOLOOP_BENCH)
 endif()
 
 add_executable(benchmark main.c contest.c loops.c fetchers.c servers.c plot.c
-                         ../examples/steady_client.c)
-target_include_directories(benchmark PRIVATE ../examples)
+                         ../../examples/steady_client.c)
+target_include_directories(benchmark PRIVATE ../../examples)
 target_link_libraries(benchmark PRIVATE canvas m)
 target_compile_definitions(benchmark PRIVATE
   "WITH_TORNADO=\"${CMAKE_CURRENT_SOURCE_DIR}/loops/with_tornado.py\"")
+
+put_in_bin(benchmark)
 
 add_executable(usage usage.c)
 add_dependencies(benchmark usage threads hello_server dev_server)
@@ -32,6 +34,7 @@ endforeach()
 function(add_loop name library)
   add_executable(loop_${name} loops/${name}.c loops/work.c)
   target_link_libraries(loop_${name} PRIVATE ${library} Threads::Threads)
+  put_in_bin(loop_${name})
   add_dependencies(benchmark loop_${name})
 endfunction()
 

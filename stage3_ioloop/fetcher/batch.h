@@ -2,8 +2,8 @@
 #ifndef BATCH_H
 #define BATCH_H
 
-#include "fetch.h"
 #include "ioloop.h"
+#include "loop_fetch.h"
 #include "options.h"
 #include "roster.h"
 

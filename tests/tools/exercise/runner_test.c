@@ -57,7 +57,7 @@ static const char *hints_and_solution(void) {
         expect_number("the number of hints shown", occurrences(run->out.data, "## Hint"), 1, NULL);
     }
     expect_says(RUNNER("hint", "0.1", "--work=w"), 0, "That is all of them");
-    if (file_exists(CHECKOUT "/tests/exercise/0.1_sample/answers"))
+    if (file_exists(CHECKOUT "/tests/tools/exercise/0.1_sample/answers"))
         expect_says(RUNNER("solution", "0.1"), 0, "return a > b ? a : b;");
     else
         expect_says(RUNNER("solution", "0.1"), EXIT_USAGE, "student edition");

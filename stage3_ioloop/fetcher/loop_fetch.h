@@ -1,6 +1,6 @@
 /* Fetches one URL on the loop. */
-#ifndef FETCH_H
-#define FETCH_H
+#ifndef LOOP_FETCH_H
+#define LOOP_FETCH_H
 
 #include "ioloop.h"
 #include "lookup.h"

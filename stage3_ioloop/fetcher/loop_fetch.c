@@ -4,7 +4,7 @@
  *     fetch_get -> resolved -> connected -> writable -> readable -> finish
  *         `-------------------------- timed_out ----------------------^
  */
-#include "fetch.h"
+#include "loop_fetch.h"
 
 #include "nonblocking.h"
 #include "resolve.h"

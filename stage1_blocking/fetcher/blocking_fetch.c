@@ -1,6 +1,6 @@
 /* Fetches one URL in four steps: look up the host, connect, send the request, receive the reply.
  * Each step blocks: the kernel puts the thread to sleep until the step can go on. */
-#include "fetch.h"
+#include "blocking_fetch.h"
 
 #include "clock.h"
 #include "resolve.h"

@@ -1,6 +1,6 @@
 /* Fetches one URL as a chain of callbacks. */
-#ifndef FETCH_H
-#define FETCH_H
+#ifndef SELECTOR_FETCH_H
+#define SELECTOR_FETCH_H
 
 #include "selector.h"
 #include "transfer.h"

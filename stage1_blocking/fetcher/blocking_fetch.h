@@ -1,6 +1,6 @@
 /* Fetches one URL over a blocking socket. */
-#ifndef FETCH_H
-#define FETCH_H
+#ifndef BLOCKING_FETCH_H
+#define BLOCKING_FETCH_H
 
 #include "transfer.h"
 

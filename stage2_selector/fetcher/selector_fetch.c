@@ -3,7 +3,7 @@
  *     fetch_get -> connected -> writable -> readable -> finish
  *
  * Each piece does what it can, tells the selector which piece comes next, and returns. */
-#include "fetch.h"
+#include "selector_fetch.h"
 
 #include "nonblocking.h"
 #include "resolve.h"

@@ -22,6 +22,7 @@ foreach(program IN ITEMS playground tour_program tour_test)
   target_compile_definitions(${program} PRIVATE "TOUR_STAGES=\"${stages}\"")
 endforeach()
 
+put_in_bin(playground tour_program)
 add_custom_target(tour COMMAND tour_program USES_TERMINAL VERBATIM)
 if(IOLOOP_START STREQUAL IOLOOP_ROOT) # the overview needs every stage
   add_custom_target(figures COMMAND tour_program --svg "${IOLOOP_ROOT}/docs/figures"

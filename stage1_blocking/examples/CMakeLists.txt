@@ -1,4 +1,2 @@
 add_executable(threads threads.c ../fetcher/blocking_fetch.c)
 target_link_libraries(threads PRIVATE stage1_fetcher)
-
-add_executable(naive_get naive_get.c)

@@ -12,6 +12,3 @@ target_link_libraries(example_server PUBLIC example_cli)
 
 add_executable(hello_server hello_server.c)
 target_link_libraries(hello_server PRIVATE example_server)
-
-add_executable(naive_loop naive_loop.c)
-target_link_libraries(naive_loop PRIVATE Threads::Threads)

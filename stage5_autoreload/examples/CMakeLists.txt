@@ -6,6 +6,3 @@ target_link_libraries(dev_server PRIVATE example_site stage5_library)
 
 add_executable(supervised_server supervised_server.c supervisor.c watcher.c)
 target_link_libraries(supervised_server PRIVATE example_site)
-
-add_executable(naive_reloader naive_reloader.c)
-target_link_libraries(naive_reloader PRIVATE stage4_library)

@@ -1,5 +1,5 @@
-add_executable(examples main.c client.c steady_client.c threads.c hello.c hello_limits.c sweep.c
-                        reloading.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(examples ${sources})
 target_link_libraries(examples PRIVATE harness_kit)
 put_in_bin(examples)
 add_scenario_tests(examples LABELS examples)

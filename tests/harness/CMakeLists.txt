@@ -1,7 +1,6 @@
 # harness_kit: what black-box tests are made of. kit.h lists the parts.
-add_library(harness_kit STATIC
-  buffer.c edits.c expect.c files.c launch.c lines.c lookups.c net.c process.c replies.c runner.c
-  server.c table.c valgrind.c watchdog.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(harness_kit STATIC ${sources})
 target_include_directories(harness_kit PUBLIC .)
 target_link_libraries(harness_kit PUBLIC Threads::Threads)
 list(JOIN IOLOOP_STAGES "" stages)
@@ -11,8 +10,10 @@ target_compile_definitions(harness_kit PRIVATE
   "HARNESS_PRELOAD=\"${CMAKE_CURRENT_BINARY_DIR}\"" HARNESS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
 
 # The stand-ins are loaded into any program, so they must not bring a sanitizer with them.
-foreach(name IN ITEMS fake_lookup stutter)
-  add_library(${name} SHARED preload/${name}.c)
+file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_library(${name} SHARED "${source}")
   set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX .so)
   target_compile_options(${name} PRIVATE -fno-sanitize=all)
   target_link_options(${name} PRIVATE -fno-sanitize=all)

@@ -1,9 +1,6 @@
 add_library(unit STATIC unit.c)
 target_include_directories(unit PUBLIC .)
-
-add_library(parsed STATIC parsed.c)
-target_include_directories(parsed PUBLIC .)
-target_link_libraries(parsed PUBLIC stage1_fetcher)
+target_link_libraries(unit PUBLIC harness_kit)
 
 set(backends select poll)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -33,9 +30,8 @@ function(add_unit_test stage name)
   endforeach()
 endfunction()
 
-add_unit_test(1 url LINK stage1_fetcher)
-add_unit_test(1 response LINK parsed)
-add_unit_test(1 spool LINK stage1_fetcher)
+include(fetcher.cmake)
+
 add_unit_test(2 selector EACH_BACKEND LINK stage2_library)
 add_unit_test(2 selector_waits EACH_BACKEND LINK stage2_library)
 add_unit_test(3 loop EACH_BACKEND LINK fake_clock)

@@ -19,12 +19,17 @@ static struct report list_parts(const struct exercise *exercise) {
     if (run->exit_code != 0)
         refuse("the check for %s is not built; build the target `exercise`", exercise->id);
     struct args lines = lines_of(run->out.data);
-    struct report report = {.exercise = exercise, .warnings = "", .count = lines.count / 4};
+    struct report report = {.exercise = exercise, .warnings = "", .count = lines.count / 6};
     report.findings = lasting(report.count * sizeof *report.findings);
     for (size_t i = 0; i < report.count; i++) {
-        const char **field = lines.items + 4 * i;
-        report.findings[i] = (struct finding){field[0], field[2], field[3],
-                                              .points = (int)strtol(field[1], NULL, 10), .why = ""};
+        const char **field = lines.items + 6 * i;
+        report.findings[i] = (struct finding){field[0],
+                                              field[2],
+                                              field[3],
+                                              field[4],
+                                              .threads = *field[5] == '1',
+                                              .points = (int)strtol(field[1], NULL, 10),
+                                              .why = ""};
         report.points += report.findings[i].points;
     }
     return report;
@@ -75,9 +80,11 @@ static const char *compile(struct report *report, const char *path, const char *
     const char *obstacle = copy_answer(path, copy);
     if (obstacle)
         return obstacle;
-    struct args recipe = lines_of(file_text(format(RECIPES "/%s.txt", report->exercise->id)));
+    struct args recipe = lines_of(file_text(
+        format(RECIPES "/%s%s.txt", report->exercise->id, checker == WITH_TSAN ? "_tsan" : "")));
     struct args args = words_of(checker == WITH_SANITIZERS ? SANITIZERS : "");
-    args_add_all(&args, ARGS(copy, "-o", format("%s/check", folder), "-MMD", "-MF", includes));
+    args_add_all(&args,
+                 ARGS(copy, "-o", format("%s/check%d", folder, checker), "-MMD", "-MF", includes));
     args_add_all(&args, recipe.items + 1);
     struct command command = {.program = recipe.items[0],
                               .args = args.items,
@@ -113,8 +120,10 @@ static const char *explain(const struct finding *finding, const struct process *
         cause = "some way out misses a free; the report shows where the memory came from";
     } else if (strstr(err, "Sanitizer") || strstr(err, "runtime error") || strstr(err, "== ")) {
         seen = "the error reported below";
+        cause = finding->crash_cause;
     } else if (run->signal) {
         seen = format("a crash: %s", strsignal(run->signal));
+        cause = finding->crash_cause;
     } else {
         cause = "the code calls exit";
     }
@@ -122,6 +131,8 @@ static const char *explain(const struct finding *finding, const struct process *
         "  expected:     this part to finish\n  saw:          %s\n  likely cause: %s\n%s%s", seen,
         cause, out, err);
 }
+
+static double part_seconds = PART_SECONDS;
 
 static void run_part(struct finding *finding, const char *folder, enum checker checker) {
     char *scratch = format("%s/run-XXXXXX", folder);
@@ -131,17 +142,18 @@ static void run_part(struct finding *finding, const char *folder, enum checker c
     if (checker == WITH_VALGRIND)
         args_add_all(&words, ARGS("valgrind", "--quiet", "--trace-children=yes", "--vgdb=no",
                                   "--leak-check=full", "--show-leak-kinds=definite,indirect"));
-    args_add_all(&words, ARGS(format("%s/check", folder), finding->name));
+    args_add_all(&words, ARGS(format("%s/check%d", folder, checker), finding->name));
     struct command command = {
         .program = words.items[0],
         .args = words.items + 1,
         .env = ARGS(format("EXERCISE_VERDICT=%s", verdict), format("TMPDIR=%s", scratch),
-                    "ASAN_OPTIONS=hard_rss_limit_mb=1024", "HARNESS_VALGRIND"),
+                    "ASAN_OPTIONS=hard_rss_limit_mb=1024",
+                    "TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0", "HARNESS_VALGRIND"),
         .cwd = scratch,
         .max_file_size = MIB};
     struct process *run;
     bool ended =
-        run_within(command, scaled(PART_SECONDS) * (checker == WITH_VALGRIND ? 10 : 1), &run);
+        run_within(command, scaled(part_seconds) * (checker == WITH_VALGRIND ? 10 : 1), &run);
     finding->passed = ended && run->exit_code == 0 && file_exists(verdict) &&
                       (checker != WITH_VALGRIND || !strstr(run->err.data, "=="));
     if (!finding->passed)
@@ -165,13 +177,37 @@ static void add_up(struct report *report) {
     }
 }
 
-struct report judge(const struct exercise *exercise, const char *path, enum checker checker) {
+static struct report judge_some(const struct exercise *exercise, const char *path,
+                                enum checker checker, const char *name) {
     struct report report = list_parts(exercise);
     const char *folder = temp_folder("answer");
     report.obstacle = compile(&report, path, folder, checker);
-    for (size_t i = 0; i < report.count && !report.obstacle; i++)
-        run_part(&report.findings[i], folder, checker);
+    bool has_tsan = file_exists(format(RECIPES "/%s_tsan.txt", exercise->id)), is_built = false;
+    for (size_t i = 0; i < report.count && !report.obstacle; i++) {
+        struct finding *finding = &report.findings[i];
+        if (name && strcmp(name, finding->name) != 0) {
+            finding->passed = true;
+            continue;
+        }
+        run_part(finding, folder, checker);
+        if (!finding->passed || !finding->threads || !has_tsan || checker != WITH_SANITIZERS)
+            continue;
+        if (!is_built)
+            report.obstacle = compile(&report, path, folder, WITH_TSAN);
+        is_built = true;
+        run_part(finding, folder, WITH_TSAN);
+    }
     remove_tree(folder);
     add_up(&report);
     return report;
+}
+
+struct report judge(const struct exercise *exercise, const char *path, enum checker checker) {
+    return judge_some(exercise, path, checker, NULL);
+}
+
+struct report judge_part(const struct exercise *exercise, const char *path, const char *name,
+                         double seconds) {
+    part_seconds = seconds > 0 ? seconds : PART_SECONDS;
+    return judge_some(exercise, path, WITH_SANITIZERS, name);
 }

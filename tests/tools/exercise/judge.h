@@ -6,9 +6,9 @@
 #include "catalogue.h"
 
 struct finding {
-    const char *name, *about, *cause; /* as in the check's list of parts */
+    const char *name, *about, *cause, *crash_cause; /* as in the check's list of parts */
     int points;
-    bool passed;
+    bool threads, passed;
     int score;
     const char *why; /* if it failed: what was expected and seen, in lines */
 };
@@ -23,9 +23,13 @@ struct report {
     bool passed; /* every part did */
 };
 
-enum checker { WITH_SANITIZERS, WITH_VALGRIND };
+enum checker { WITH_SANITIZERS, WITH_VALGRIND, WITH_TSAN };
 
 /* `path` is the answer's one file. */
 struct report judge(const struct exercise *exercise, const char *path, enum checker checker);
+
+/* Runs just one part, for at most `seconds` if that is not 0. */
+struct report judge_part(const struct exercise *exercise, const char *path, const char *name,
+                         double seconds);
 
 #endif

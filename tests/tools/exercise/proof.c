@@ -6,6 +6,7 @@
  */
 #include "judge.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,22 +53,57 @@ static void prove_solution(const struct exercise *exercise, enum checker checker
                 NULL);
 }
 
+static struct args answers_like(const struct exercise *exercise, const char *pattern) {
+    struct args paths = {0};
+    glob_t found;
+    if (glob(exercise_file(exercise, pattern), 0, NULL, &found) != 0)
+        return paths;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        args_add(&paths, format("%s", found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+static void prove_right(const struct exercise *exercise, const char *name, const char *text) {
+    expect_case("the right answer %s", name);
+    struct report report = judge_compiling(exercise, temp_file("right.c", text), WITH_SANITIZERS);
+    for (size_t i = 0; i < report.count; i++) {
+        if (!report.findings[i].passed)
+            expect_failed(report.findings[i].about, format("\n%s", report.findings[i].why), NULL);
+    }
+    printf("passes: %s\n", name);
+}
+
+static void prove_wrong(const struct exercise *exercise, const char *name, const char *text,
+                        const char *catcher) {
+    expect_case("the wrong answer %s", name);
+    struct args words = words_of(catcher);
+    struct report report = judge_part(exercise, temp_file("wrong.c", text), words.items[0],
+                                      is_listed(words, "hang") ? 0.5 : 0);
+    if (report.obstacle)
+        expect_failed("it to compile", report.obstacle, NULL);
+    expect_true(!report.passed, format("it to fail %s", catcher), NULL);
+    printf("caught by %s: %s\n", catcher, name);
+}
+
+static const char *edited(const struct exercise *exercise, const struct edit *edit) {
+    return edit_apply(
+        edit, file_text(edit->file ? exercise_file(exercise, format("answers/%s", edit->file))
+                                   : exercise_solution(exercise)));
+}
+
 static void prove_wrong_answers(const struct exercise *exercise) {
+    struct args files = answers_like(exercise, "answers/right_*.c");
+    for (size_t i = 0; i < files.count; i++)
+        prove_right(exercise, files.items[i], file_text(files.items[i]));
+    const char *list = exercise_file(exercise, "answers/right.txt");
+    for (const struct edit *edit = file_exists(list) ? edits_read(list) : NULL; edit;
+         edit = edit->next)
+        prove_right(exercise, edit->name, edited(exercise, edit));
     const struct edit *edit = edits_read(exercise_file(exercise, "answers/wrong.txt"))->next;
     expect_true(edit, "at least one wrong answer", NULL);
-    for (; edit; edit = edit->next) {
-        expect_case("the wrong answer that %s", edit->name);
-        const char *text = edit_apply(edit, file_text(exercise_solution(exercise)));
-        struct report report =
-            judge_compiling(exercise, temp_file("wrong.c", text), WITH_SANITIZERS);
-        struct args failed = {0};
-        for (size_t i = 0; i < report.count; i++) {
-            if (!report.findings[i].passed)
-                args_add(&failed, report.findings[i].name);
-        }
-        expect_true(is_listed(failed, edit->catcher), format("it to fail %s", edit->catcher), NULL);
-        printf("caught by %s: %s\n", edit->catcher, edit->name);
-    }
+    for (; edit; edit = edit->next)
+        prove_wrong(exercise, edit->name, edited(exercise, edit), edit->catcher);
 }
 
 int main(int argc, char **argv) {

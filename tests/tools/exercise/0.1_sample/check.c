@@ -19,6 +19,6 @@ static void negative(void) {
 const struct part parts[] = {
     {"first", first, 0, "the first may be the larger", CAUSE},
     {"second", second, 6, "so may the second", CAUSE},
-    {"negative", negative, 4, "either may be negative", CAUSE},
+    {"negative", negative, 4, "either may be negative", CAUSE, .threads = true},
     {0},
 };

@@ -24,6 +24,13 @@ int count_open_descriptors(void) {
     return count;
 }
 
+void expect_no_new_descriptors(int before) {
+    int left = count_open_descriptors() - before;
+    if (left > 0)
+        expect_failed("every descriptor that was opened to be closed", format("%d left open", left),
+                      "some way out, perhaps after an error, misses a close");
+}
+
 void expect_notes(const char *what, const char *expected, const char *cause) {
     expect_text(what, notes(), expected, cause);
 }
@@ -52,7 +59,9 @@ int main(int argc, char **argv) {
         if (argc > 1 && strcmp(argv[1], part->name) == 0)
             return run_part(part);
         if (argc == 1 && part->about)
-            printf("%s\n%d\n%s\n%s\n", part->name, part->points, part->about, part->cause);
+            printf("%s\n%d\n%s\n%s\n%s\n%d\n", part->name, part->points, part->about,
+                   part->cause ? part->cause : "", part->crash_cause ? part->crash_cause : "",
+                   part->threads);
     }
     return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

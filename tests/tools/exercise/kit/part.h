@@ -6,12 +6,18 @@
 #include "kit.h"
 #include "unit.h"
 
+/* A list of parts gives the first five fields in order, and names any of the rest that it needs. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 struct part {
     const char *name;
     void (*run)(void);
     int points;        /* they add up to 10. A part that the starter passes has 0 */
     const char *about; /* NULL for one that is only reached by arguments_for */
-    const char *cause; /* the likely one, if the part hangs or crashes */
+    const char *cause; /* the likely one, if the part hangs; or NULL */
+
+    const char *crash_cause; /* the likely one, if it misuses memory */
+    bool threads;            /* run it under TSan as well, where TSan works */
 };
 
 extern const struct part parts[]; /* ends with {0} */
@@ -20,6 +26,9 @@ extern const struct part parts[]; /* ends with {0} */
 char **arguments_for(const char *name);
 
 int count_open_descriptors(void);
+
+/* No more are open than `before`, which is an earlier count. */
+void expect_no_new_descriptors(int before);
 
 /* The diary of unit.h has just these notes. */
 void expect_notes(const char *what, const char *expected, const char *cause);

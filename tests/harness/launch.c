@@ -116,7 +116,8 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
     args_add(&argv, command->program);
     args_add_all(&argv, command->args);
     const char **environment = make_environment(command);
-    int fds[] = {open_input(command->input), open_output(command, out_fd), err_fd, log_fd};
+    int fds[] = {open_input(command->input), open_output(command, out_fd),
+                 command->error_fd ? command->error_fd : err_fd, log_fd};
 
     pid_t pid = fork();
     must(pid >= 0, "fork");
@@ -153,12 +154,17 @@ int run_in_foreground(struct command command) {
     const char **environment = make_environment(&command);
     pid_t pid = fork();
     must(pid >= 0, "fork");
-    if (pid == 0)
+    if (pid == 0) {
+        if (command.output_fd)
+            dup2(command.output_fd, STDOUT_FILENO);
+        if (command.error_fd)
+            dup2(command.error_fd, STDERR_FILENO);
         execute(argv.items, environment);
+    }
 
     foreground_pid = pid;
     const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigaction before[COUNT_OF(signals)];
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &action, &before[i]);

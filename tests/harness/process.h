@@ -18,6 +18,7 @@ struct command {
     const char *input;       /* the text on standard input, which is otherwise empty */
     const char *output_path; /* sends standard output to this file, uncaptured... */
     int output_fd;           /* ...or to this descriptor */
+    int error_fd;            /* sends standard error to this descriptor, uncaptured */
     long max_descriptors;    /* ulimit -n */
     long max_file_size;      /* ulimit -f, in bytes */
     int ignored_signal;      /* ignored at the start, as under nohup; the rest are at default */
@@ -48,8 +49,9 @@ struct process {
 struct process *process_start(struct command command);
 struct process *process_run(struct command command); /* starts it and waits */
 
-/* Runs it as a shell would, on this process's own streams, unwatched and unjudged. Of the command,
- * only `program`, `args`, `env` and `preload` count. Returns the exit code, or 128 + the signal. */
+/* Runs it as a shell would, on this process's own streams, with no watchdog and no checks. Only
+ * `program`, `args`, `env`, `preload`, `output_fd` and `error_fd` count. Returns the exit code, or
+ * 128 + the signal. */
 int run_in_foreground(struct command command);
 
 /* Each of these looks at the process and brings `out` and `err` up to date. On finding that it has

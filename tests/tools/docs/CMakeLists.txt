@@ -2,7 +2,8 @@
 list(LENGTH IOLOOP_STAGES stage_count)
 string(COMPARE EQUAL ${stage_count} 1 one_stage)
 
-add_executable(docs_tool main.c commands.c links.c match.c page.c shell.c snippets.c)
+add_executable(docs_tool
+  main.c commands.c diff.c line.c links.c match.c page.c shell.c snippets.c source.c)
 target_link_libraries(docs_tool PRIVATE harness_kit)
 target_compile_definitions(docs_tool PRIVATE
   "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""
@@ -27,11 +28,20 @@ endfunction()
 # A stage that is built alone checks its own pages only.
 set(pages)
 foreach(stage IN LISTS IOLOOP_STAGES)
-  add_page_tests("docs;stage${stage}" ${IOLOOP_STAGE_${stage}}/README.md)
+  set(folder "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}")
+  file(GLOB found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${folder}/*.md" "${folder}/lab/*.md")
+  add_page_tests("docs;stage${stage}" ${found})
 endforeach()
 if(NOT one_stage)
-  file(GLOB found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${IOLOOP_ROOT}/docs/*.md")
-  add_page_tests(docs README.md ${found})
+  file(GLOB top RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS
+       "${IOLOOP_ROOT}/README.md" "${IOLOOP_ROOT}/CHANGELOG.md")
+  file(GLOB_RECURSE found RELATIVE "${IOLOOP_ROOT}" CONFIGURE_DEPENDS "${IOLOOP_ROOT}/docs/*.md")
+  add_page_tests(docs ${top} ${found})
+
+  # On macOS the trace names another back end, and other descriptors. poll imitates that.
+  add_test(NAME docs.trace.on_poll COMMAND docs_tool docs/trace.md)
+  set_tests_properties(docs.trace.on_poll PROPERTIES
+    LABELS docs SKIP_RETURN_CODE 77 ENVIRONMENT IOLOOP_BACKEND=poll)
 endif()
 
 if(pages)

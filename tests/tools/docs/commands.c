@@ -9,18 +9,22 @@
 #define PROMPT "$ "
 #define BIN "build/bin/"
 
-/* A busy machine can change the order of events, so a block has several tries. Output that is out
- * of date matches on none. */
-enum { TRIES = 4, QUICK_WATCHDOG = 60, SLOW_WATCHDOG = 600 };
+/* A busy machine makes things late, and can change their order, so a block that does not match is
+ * run again. Output that is out of date matches in no run. */
+enum { RUNS_FOR_TEXT = 6, RUNS_FOR_TIMES = 15, RUNS_TO_CHOOSE_FROM = 3 };
+enum { QUICK_WATCHDOG = 60, SLOW_WATCHDOG = 600 };
 
 /* One block's commands. */
 struct session {
     struct block *block;
     struct leeway leeway;
     enum pace pace;
+    bool is_for_linux;
     const char *obstacle; /* why it cannot run here, or NULL */
     struct args commands, shown;
     struct shell shell;
+    struct args runs[RUNS_FOR_TIMES]; /* what each command printed, in each run so far */
+    size_t run_count;
     struct session *next;
 };
 
@@ -50,6 +54,11 @@ static const char *missing_program(const char *command) {
     return NULL;
 }
 
+static const char *missing_compiler(struct args commands) {
+    struct args words = words_of(replaced(lines_joined(commands, ""), "\n", " "));
+    return is_listed(words, "cc") ? obstacle_to_using("cc") : NULL;
+}
+
 static void note_obstacle(struct session *session, const char *obstacle) {
     if (obstacle)
         session->obstacle = obstacle;
@@ -66,6 +75,7 @@ static bool read_options(struct page *page, struct session *session) {
         } else if (strcmp(word, "slow") == 0) {
             session->pace = SLOW;
         } else if (strcmp(word, "linux") == 0) {
+            session->is_for_linux = true;
             note_obstacle(session, obstacle_to_linux());
         } else if (strcmp(word, "needs") == 0 && i + 1 < words.count) {
             note_obstacle(session, obstacle_to_using(words.items[++i]));
@@ -97,6 +107,8 @@ static bool read_commands(struct page *page, struct session *session) {
         size_t first = i;
         while (i < body.count && !starts_with(body.items[i], PROMPT))
             i++;
+        if (shell_has_comment(command))
+            page_problem(page, session->block->first + first - 1, NO_COMMENTS);
         args_add(&session->commands, command);
         args_add(&session->shown, lines_joined(lines_between(body, first, i), ""));
     }
@@ -105,29 +117,77 @@ static bool read_commands(struct page *page, struct session *session) {
 
 /* ---- Running it ---- */
 
-static void start(const struct page *page, struct session *session) {
-    session->shell = shell_start(page->root, session->commands,
+static void start_run(const struct page *page, struct session *session) {
+    /* IOLOOP_BACKEND=poll imitates another system, which would skip a block that is for Linux. */
+    session->shell = shell_start(page->root, session->commands, session->is_for_linux,
                                  session->pace == SLOW ? SLOW_WATCHDOG : QUICK_WATCHDOG);
 }
 
-/* Blank lines at the end of the output do not count, so a page may space its commands out. */
-static struct args output_lines(const char *text) {
-    struct args lines = lines_of(text);
-    while (lines.count > 0 && !*lines.items[lines.count - 1])
-        lines.count--;
-    return lines;
+/* Returns false, having reported it, if the commands did not run to their end. */
+static bool finish_run(struct page *page, struct session *session) {
+    struct args seen = shell_finish(&session->shell);
+    size_t line = session->block->first - 1;
+    if (seen.count < session->commands.count) {
+        page_problem(page, line, "the shell ended at: %s\n%s", session->commands.items[seen.count],
+                     buffer_text(&session->shell.process->out));
+        return false;
+    }
+    if (session->block->kind == OUTPUT && strcmp(seen.items[1], "0\n") != 0) {
+        page_problem(page, line, "the command failed:\n%s", seen.items[0]);
+        return false;
+    }
+    session->runs[session->run_count++] = seen;
+    return true;
 }
 
-static bool command_matches(const struct session *session, struct args seen, size_t i) {
-    return i < seen.count && output_matches(output_lines(session->shown.items[i]),
-                                            output_lines(seen.items[i]), session->leeway);
+static bool run_again(struct page *page, struct session *session) {
+    start_run(page, session);
+    return finish_run(page, session);
 }
 
-static size_t count_matching(const struct session *session, struct args seen) {
-    size_t i = 0;
-    while (i < session->shown.count && command_matches(session, seen, i))
-        i++;
-    return i;
+/* ---- Comparing ---- */
+
+/* Compares one command's output with every run, but for the run that the output came from. */
+static struct comparison compare(const struct session *session, struct args outputs, size_t i) {
+    struct comparison comparison = comparison_start(outputs.items[i], session->leeway);
+    for (size_t run = 0; run < session->run_count; run++) {
+        if (session->runs[run].items != outputs.items)
+            comparison_add_run(&comparison, session->runs[run].items[i]);
+    }
+    return comparison;
+}
+
+static enum match match_of_command(const struct session *session, struct args outputs, size_t i) {
+    struct comparison comparison = compare(session, outputs, i);
+    return comparison_result(&comparison);
+}
+
+static enum match worst_match(const struct session *session, struct args outputs) {
+    enum match worst = SAME;
+    for (size_t i = 0; i < session->shown.count; i++) {
+        enum match match = match_of_command(session, outputs, i);
+        worst = match < worst ? match : worst;
+    }
+    return worst;
+}
+
+static bool needs_another_run(const struct session *session, struct args outputs) {
+    enum match match = worst_match(session, outputs);
+    return match != SAME &&
+           session->run_count < (match == OTHER_TEXT ? RUNS_FOR_TEXT : RUNS_FOR_TIMES);
+}
+
+/* The run to show: of those that the other runs agree with best, the quickest. */
+static struct args best_run(const struct session *session) {
+    struct args best = session->runs[0];
+    for (size_t i = 1; i < session->run_count; i++) {
+        struct args run = session->runs[i];
+        enum match match = worst_match(session, run), to_beat = worst_match(session, best);
+        if (match > to_beat || (match == to_beat && total_time(lines_joined(run, "")) <
+                                                        total_time(lines_joined(best, ""))))
+            best = run;
+    }
+    return best;
 }
 
 /* Output that its author has cut down is kept for as long as it matches. */
@@ -137,51 +197,65 @@ static struct args transcript(const struct session *session, struct args seen) {
     const char *text = "";
     for (size_t i = 0; i < session->commands.count; i++) {
         const char *shown = session->shown.items[i];
-        bool keep = strstr(shown, ELLIPSIS "\n") && command_matches(session, seen, i);
+        bool keep = is_listed(lines_of(shown), ELLIPSIS) &&
+                    match_of_command(session, session->shown, i) == SAME;
         text = format("%s" PROMPT "%s\n%s", text, session->commands.items[i],
                       keep ? shown : lines_joined(output_lines(seen.items[i]), ""));
     }
     return lines_of(text);
 }
 
-static void finish(struct page *page, struct session *session) {
-    struct args seen = shell_finish(&session->shell);
-    bool is_new = output_lines(lines_joined(session->shown, "")).count == 0;
-    for (int tries = is_new ? TRIES - 1 : 1;
-         tries < TRIES && count_matching(session, seen) < session->shown.count; tries++) {
-        start(page, session);
-        seen = shell_finish(&session->shell);
-    }
-    size_t line = session->block->first - 1, i = count_matching(session, seen);
-    if (seen.count < session->commands.count)
-        page_problem(page, line, "the shell ended at: %s\n%s", session->commands.items[seen.count],
-                     buffer_text(&session->shell.process->out));
-    else if (session->block->kind == OUTPUT && strcmp(seen.items[1], "0\n") != 0)
-        page_problem(page, line, "the command failed:\n%s", seen.items[0]);
-    else if (i < session->shown.count)
-        page_stale(page, session->block, transcript(session, seen),
-                   format("the output has changed\n  " PROMPT
-                          "%s\n  the page has:\n%s  it printed:\n%s",
-                          session->commands.items[i],
-                          lines_joined(lines_of(session->shown.items[i]), "    "),
-                          lines_joined(lines_of(seen.items[i]), "    ")));
+static const char *describe_change(const struct session *session, struct args seen) {
+    size_t i = 0;
+    while (match_of_command(session, session->shown, i) == SAME)
+        i++;
+    struct comparison comparison = compare(session, session->shown, i);
+    const char *change =
+        comparison_result(&comparison) == OTHER_TEXT
+            ? "the output has changed"
+            : format("a time has changed, in: %s", comparison_wrong_line(&comparison));
+    return format("%s\n  " PROMPT "%s\n  the page has:\n%s  the best of %zu runs printed:\n%s",
+                  change, session->commands.items[i],
+                  lines_joined(lines_of(session->shown.items[i]), "    "), session->run_count,
+                  lines_joined(lines_of(seen.items[i]), "    "));
 }
 
-/* Most commands only sleep, so a page's blocks have their first try all at once. */
+static void finish(struct page *page, struct session *session) {
+    bool is_empty = output_lines(lines_joined(session->shown, "")).count == 0;
+    bool has_run = finish_run(page, session);
+    while (has_run && !(is_empty && page->is_refreshing) &&
+           needs_another_run(session, session->shown))
+        has_run = run_again(page, session);
+    if (!has_run || worst_match(session, session->shown) == SAME)
+        return;
+
+    /* What goes on the page must not be a run that a busy machine disturbed. */
+    while (
+        has_run && page->is_refreshing &&
+        (session->run_count < RUNS_TO_CHOOSE_FROM || needs_another_run(session, best_run(session))))
+        has_run = run_again(page, session);
+    if (has_run && worst_match(session, session->shown) != SAME) {
+        struct args seen = best_run(session);
+        page_stale(page, session->block, transcript(session, seen), describe_change(session, seen));
+    }
+}
+
+/* Most commands only sleep, so a page's blocks have their first run all at once. */
 void check_commands(struct page *page, unsigned paces) {
     struct session *sessions = NULL, **last = &sessions;
     for (struct block *block = page->blocks; block; block = block->next) {
         struct session *session = lasting(sizeof *session);
         *session = (struct session){.block = block, .pace = QUICK};
-        if (block->kind == SNIPPET || !read_options(page, session) ||
+        if (block->kind == SNIPPET || block->kind == DIFF || !read_options(page, session) ||
             !read_commands(page, session) || !(paces & session->pace))
             continue;
         note_obstacle(session, missing_program(lines_joined(session->commands, "")));
+        note_obstacle(session, missing_compiler(session->commands));
         if (session->obstacle) {
             page_skip(page, block, session->obstacle);
             continue;
         }
-        start(page, session);
+        start_run(page, session);
         *last = session;
         last = &session->next;
     }

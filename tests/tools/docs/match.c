@@ -1,105 +1,162 @@
-/* Masks what differs from one run to the next, and compares the rest. */
+/* Pairs each line of the page with a line of a run, and counts the votes on its times. */
 #include "match.h"
 
-#include <regex.h>
+#include <math.h>
 #include <string.h>
 
-#define MASK "#"
+/* A time is close if it is within 25 ms and 5% of the page's. So 360 ms is not close to 300 ms. */
+#define TOLERANCE_MS 25.0
+#define TOLERANCE_SHARE 0.05
+#define SANITIZER_START_MS 150.0 /* what a sanitizer may add to the start and exit of a process */
 
-/* In each pattern the second group is what varies. They are applied in order, to a line in which
- * each run of blanks is one space. */
-static const char *const varying[] = {
-    "^([0-9]{3} [0-9]+ |ERR [0-9]+ )([0-9]+) ", /* --summary's milliseconds */
-    "(^|[^[:alnum:].])([0-9][0-9.]*) ?([mun]?s|sec|seconds?)($|[^[:alnum:]])", /* 12 ms */
-    "(^|[^0-9])([0-9]+:[0-9]{2}:[0-9]{2}[.0-9]*)",                             /* the time of day */
-    "(^|[ (<=])([0-9]+[.][0-9]+)($|[ )>,])", /* a bare 0.25, from strace -r */
-    "(tv_[nu]?sec=)([0-9]+)",
-    "(127[.]0[.]0[.]1:|localhost:|[.]test:|]:|htons[(]|[Pp]ort )([0-9]{4,5})",
-    "([Pp]id[ =:]+|PID[ =:]+|[Pp]rocess |/proc/|^==)([0-9]+)",
-    "(0x)([0-9a-f]{6,})", /* an address */
-    "(/tmp/)([^ \"':]+)",
+struct output {
+    struct line *lines;
+    size_t count;
 };
 
-static const char *with_mask(const char *line, const regex_t *pattern) {
-    const char *done = "";
-    regmatch_t groups[3];
-    for (int flags = 0; regexec(pattern, line, COUNT_OF(groups), groups, flags) == 0;
-         flags = REG_NOTBOL) {
-        done = format("%s%.*s" MASK, done, (int)groups[2].rm_so, line);
-        line += groups[2].rm_eo;
-    }
-    return format("%s%s", done, line);
+struct args output_lines(const char *output) {
+    struct args lines = lines_of(output);
+    while (lines.count > 0 && !*lines.items[lines.count - 1])
+        lines.count--;
+    return lines;
 }
 
-static const char *masked(const char *line, bool loose) {
-    static regex_t patterns[COUNT_OF(varying)], any_number;
-    static bool are_compiled;
-    if (!are_compiled) {
-        for (size_t i = 0; i < COUNT_OF(varying); i++)
-            must(regcomp(&patterns[i], varying[i], REG_EXTENDED) == 0, varying[i]);
-        must(regcomp(&any_number, "(^|[^0-9])([0-9]+([.,][0-9]+)*)", REG_EXTENDED) == 0, "regcomp");
-        are_compiled = true;
-    }
-    struct args words = words_of(line);
-    line = "";
-    for (size_t i = 0; i < words.count; i++)
-        line = format("%s%s%s", line, i > 0 ? " " : "", words.items[i]);
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        line = with_mask(line, &patterns[i]);
-    return loose ? with_mask(line, &any_number) : line;
-}
-
-static struct args all_masked(struct args lines, bool loose) {
-    struct args result = {0};
+static struct output read_output(const char *text, bool loose) {
+    struct args lines = output_lines(text);
+    struct output output = {lasting(lines.count * sizeof *output.lines), lines.count};
     for (size_t i = 0; i < lines.count; i++)
-        args_add(&result, masked(lines.items[i], loose));
-    return result;
+        output.lines[i] = line_read(lines.items[i], loose);
+    return output;
 }
 
-/* On a busy machine the trace can flag any callback as slow. */
-static bool may_be_extra(const char *line) {
-    return starts_with(line, "trace ") && strstr(line, " SLOW ");
+/* ---- Pairing the lines ---- */
+
+static bool is_ellipsis(struct line line) {
+    return strcmp(line.text, ELLIPSIS) == 0;
 }
 
-/* reached[j] says whether the shown lines so far can account for the first j lines seen. */
-static bool matches_in_order(struct args shown, struct args seen) {
-    bool *reached = lasting((seen.count + 1) * sizeof *reached);
-    reached[0] = true;
-    for (size_t i = 0;; i++) {
-        bool is_ellipsis = i < shown.count && strcmp(shown.items[i], ELLIPSIS) == 0;
-        for (size_t j = 0; j < seen.count; j++)
-            reached[j + 1] |= reached[j] && (is_ellipsis || may_be_extra(seen.items[j]));
-        if (i == shown.count)
-            return reached[seen.count];
-        if (is_ellipsis)
-            continue;
-        for (size_t j = seen.count; j > 0; j--)
-            reached[j] = reached[j - 1] && strcmp(shown.items[i], seen.items[j - 1]) == 0;
-        reached[0] = false;
+/* How far apart the times of two lines are. Lines with different text are infinitely far apart. */
+static double distance(struct line a, struct line b) {
+    if (strcmp(a.text, b.text) != 0 || a.time_count != b.time_count)
+        return INFINITY;
+    double sum = 0;
+    for (size_t i = 0; i < a.time_count; i++)
+        sum += fabs(a.times[i].milliseconds - b.times[i].milliseconds);
+    return sum;
+}
+
+static double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+/* These two set partners[i] to the line seen that goes with shown line i, or return false. Where
+ * there is a choice, they take the lines whose times are nearest. */
+static bool pair_in_order(struct output shown, struct output seen, size_t *partners) {
+    /* best[i][j] is the least distance between the shown lines from i on and those seen from j. */
+    double **best = lasting((shown.count + 1) * sizeof *best);
+    for (size_t i = shown.count + 1; i-- > 0;) {
+        best[i] = lasting((seen.count + 1) * sizeof **best);
+        for (size_t j = seen.count + 1; j-- > 0;) {
+            bool has_more = j < seen.count;
+            if (i == shown.count)
+                best[i][j] = has_more ? INFINITY : 0;
+            else if (is_ellipsis(shown.lines[i]))
+                best[i][j] = smaller(best[i + 1][j], has_more ? best[i][j + 1] : INFINITY);
+            else if (has_more)
+                best[i][j] = distance(shown.lines[i], seen.lines[j]) + best[i + 1][j + 1];
+            else
+                best[i][j] = INFINITY;
+        }
     }
-}
-
-static bool matches_in_any_order(struct args shown, struct args seen) {
-    bool *taken = lasting((seen.count + 1) * sizeof *taken);
-    for (size_t i = 0; i < shown.count; i++) {
-        if (strcmp(shown.items[i], ELLIPSIS) == 0)
-            continue;
-        size_t j = 0;
-        while (j < seen.count && (taken[j] || strcmp(shown.items[i], seen.items[j]) != 0))
+    if (isinf(best[0][0]))
+        return false;
+    for (size_t i = 0, j = 0; i < shown.count; i++) {
+        while (is_ellipsis(shown.lines[i]) && best[i][j] < best[i + 1][j])
             j++;
-        if (j == seen.count)
-            return false;
-        taken[j] = true;
-    }
-    for (size_t j = 0; j < seen.count; j++) {
-        if (!taken[j] && !may_be_extra(seen.items[j]))
-            return is_listed(shown, ELLIPSIS);
+        if (!is_ellipsis(shown.lines[i]))
+            partners[i] = j++;
     }
     return true;
 }
 
-bool output_matches(struct args shown, struct args seen, struct leeway leeway) {
-    shown = all_masked(shown, leeway.loose);
-    seen = all_masked(seen, leeway.loose);
-    return leeway.unordered ? matches_in_any_order(shown, seen) : matches_in_order(shown, seen);
+static bool pair_in_any_order(struct output shown, struct output seen, size_t *partners) {
+    bool *taken = lasting(seen.count * sizeof *taken);
+    size_t ellipses = 0;
+    for (size_t i = 0; i < shown.count; i++) {
+        if (is_ellipsis(shown.lines[i])) {
+            ellipses++;
+            continue;
+        }
+        double least = INFINITY;
+        for (size_t j = 0; j < seen.count; j++) {
+            if (!taken[j] && distance(shown.lines[i], seen.lines[j]) < least) {
+                least = distance(shown.lines[i], seen.lines[j]);
+                partners[i] = j;
+            }
+        }
+        if (isinf(least))
+            return false;
+        taken[partners[i]] = true;
+    }
+    return ellipses > 0 || shown.count == seen.count;
+}
+
+/* ---- Voting ---- */
+
+static int vote(struct time shown, struct time seen) {
+    double tolerance = TOLERANCE_MS + TOLERANCE_SHARE * shown.milliseconds;
+    double start = DOCS_SANITIZED && shown.kind == FROM_OUTSIDE ? SANITIZER_START_MS : 0;
+    if (seen.milliseconds < shown.milliseconds - tolerance)
+        return shown.kind == WAIT ? 0 : -1;
+    return seen.milliseconds <= shown.milliseconds + scaled(tolerance + start) ? 1 : 0;
+}
+
+struct comparison comparison_start(const char *shown, struct leeway leeway) {
+    struct output output = read_output(shown, leeway.loose);
+    int **votes = lasting(output.count * sizeof *votes);
+    for (size_t i = 0; i < output.count; i++)
+        votes[i] = lasting(output.lines[i].time_count * sizeof **votes);
+    return (struct comparison){leeway, output_lines(shown), output.lines, votes, false};
+}
+
+void comparison_add_run(struct comparison *comparison, const char *seen) {
+    struct output page = {comparison->lines, comparison->shown.count};
+    struct output run = read_output(seen, comparison->leeway.loose);
+    size_t *partners = lasting(page.count * sizeof *partners);
+    if (!(comparison->leeway.unordered ? pair_in_any_order : pair_in_order)(page, run, partners))
+        return;
+    comparison->has_seen_text = true;
+    for (size_t i = 0; i < page.count; i++) {
+        for (size_t t = 0; t < page.lines[i].time_count; t++)
+            comparison->votes[i][t] +=
+                vote(page.lines[i].times[t], run.lines[partners[i]].times[t]);
+    }
+}
+
+const char *comparison_wrong_line(const struct comparison *comparison) {
+    for (size_t i = 0; i < comparison->shown.count; i++) {
+        for (size_t t = 0; t < comparison->lines[i].time_count; t++) {
+            if (comparison->votes[i][t] <= 0)
+                return comparison->shown.items[i];
+        }
+    }
+    return NULL;
+}
+
+enum match comparison_result(const struct comparison *comparison) {
+    if (!comparison->has_seen_text)
+        return OTHER_TEXT;
+    return comparison_wrong_line(comparison) ? OTHER_TIMES : SAME;
+}
+
+double total_time(const char *output) {
+    struct output run = read_output(output, false);
+    double total = 0;
+    for (size_t i = 0; i < run.count; i++) {
+        for (size_t t = 0; t < run.lines[i].time_count; t++) {
+            if (run.lines[i].times[t].kind != WAIT)
+                total += run.lines[i].times[t].milliseconds;
+        }
+    }
+    return total;
 }

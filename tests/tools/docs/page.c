@@ -1,6 +1,8 @@
 /* Finds the blocks of a page, reports on them, and writes the page back. */
 #include "page.h"
 
+#include "shell.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -54,17 +56,35 @@ static const char *line_above(const struct page *page, size_t line) {
     return line > 0 ? page->lines.items[line - 1] : "";
 }
 
+/* The commands of an `sh` block are not run, but a reader will paste them. A script is not pasted.
+ */
+static void refuse_comments(struct page *page, size_t first, size_t end) {
+    if (starts_with(past_blanks(page->lines.items[first]), "#!"))
+        return;
+    for (size_t i = first; i < end; i++) {
+        const char *command = page->lines.items[i];
+        while (i + 1 < end && shell_wants_more(command))
+            command = format("%s\n%s", command, page->lines.items[++i]);
+        if (shell_has_comment(command))
+            page_problem(page, i, NO_COMMENTS);
+    }
+}
+
 /* These two take the line that opens a block, and return the one that closes it. */
 static size_t read_fenced(struct page *page, size_t line) {
     const char *opening = past_blanks(page->lines.items[line]), *fence = fence_of(opening);
     size_t end = line + 1;
     while (end < page->lines.count && !closes(page->lines.items[end], fence))
         end++;
-    bool is_console = starts_with(past_blanks(opening + strlen(fence)), "console");
+    const char *language = past_blanks(opening + strlen(fence));
+    const char *diff = directive(line_above(page, line), "diff");
+    bool is_console = starts_with(language, "console");
     struct block block = {.first = line + 1, .end = end};
-    block.argument = directive(line_above(page, line), "snippet");
+    block.argument = diff ? diff : directive(line_above(page, line), "snippet");
     block.options = directive(line_above(page, line), "run");
-    block.kind = block.options ? CONSOLE : SNIPPET;
+    block.kind = block.options ? CONSOLE : diff ? DIFF : SNIPPET;
+    if (end < page->lines.count && is_listed(words_of("sh bash zsh shell"), language))
+        refuse_comments(page, block.first, end);
 
     if (end == page->lines.count)
         page_problem(page, line, "this block is never closed");
@@ -72,10 +92,12 @@ static size_t read_fenced(struct page *page, size_t line) {
         page_problem(page, line, "a console block needs <!-- run --> on the line above it");
     else if (block.options && !is_console)
         page_problem(page, line, "only a console block can be run");
+    else if (diff && strcmp(language, "diff") != 0)
+        page_problem(page, line, "only a diff block can hold a diff");
     else if (block.options || block.argument)
         add_block(page, block);
     else if (starts_with(past_blanks(line_above(page, line)), "<!--"))
-        page_problem(page, line - 1, "this comment is neither 'snippet:' nor 'run'");
+        page_problem(page, line - 1, "this comment is none of 'snippet:', 'diff:' and 'run'");
     return end;
 }
 
@@ -100,7 +122,7 @@ static bool is_stray_directive(const struct page *page, size_t line) {
     const char *below = line + 1 < page->lines.count ? page->lines.items[line + 1] : "";
     if (directive(text, "run"))
         return !fence_of(below) && !directive(below, "output");
-    return directive(text, "snippet") && !fence_of(below);
+    return (directive(text, "snippet") || directive(text, "diff")) && !fence_of(below);
 }
 
 void page_read(struct page *page) {

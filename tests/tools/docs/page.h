@@ -6,13 +6,14 @@
 
 enum block_kind {
     SNIPPET, /* a fenced block under <!-- snippet: FILE NAMES --> */
+    DIFF,    /* a diff block under <!-- diff: OLD NEW NAMES --> */
     CONSOLE, /* a console block under <!-- run --> */
     OUTPUT,  /* the Markdown from <!-- output: COMMAND --> to <!-- end --> */
 };
 
 struct block {
     enum block_kind kind;
-    const char *argument;    /* FILE NAMES, or COMMAND */
+    const char *argument;    /* what follows "snippet:", "diff:" or "output:" */
     const char *options;     /* what follows "run:" */
     const char *indent;      /* of its fence, as in a list */
     size_t first, end;       /* the page's lines that it holds */

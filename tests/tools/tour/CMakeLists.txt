@@ -1,4 +1,4 @@
-add_executable(playground playground.c)
+add_executable(playground playground.c filter.c)
 
 add_library(canvas STATIC canvas.c)
 target_include_directories(canvas PUBLIC .)

@@ -1,4 +1,5 @@
 /* Lends the scripted server to a command typed by hand, so that there is something to fetch. */
+#include "filter.h"
 #include "kit.h"
 
 #include <stdio.h>
@@ -7,9 +8,14 @@
 #include <unistd.h>
 
 static void print_help(void) {
-    printf("Usage: playground [COMMAND [ARGUMENT]...]\n"
+    printf("Usage: playground [OPTION]... [COMMAND [ARGUMENT]...]\n"
            "Start a test server on a free loopback port, run COMMAND, and stop the server.\n"
            "With no command, serve until Ctrl-C.\n\n"
+           "  --time       when COMMAND ends, say on standard error how long it took\n"
+           "  --stamp      put the milliseconds since the start before each line of output\n"
+           "  --no-heads   leave out the head of each HTTP reply in the output\n\n"
+           "The output is COMMAND's standard output. If standard error goes to the same place,\n"
+           "such as the terminal, it is included, so that the lines stay in order.\n\n"
            "In an argument, {} stands for the server's URL, http://127.0.0.1:PORT. So does\n"
            "$SERVER, which is also in COMMAND's environment.\n\n"
            "Paths:\n");
@@ -31,31 +37,67 @@ static _Noreturn void serve_until_stopped(const struct server *server) {
         pause();
 }
 
-int main(int argc, char **argv) {
-    if (argc > 1 && argv[1][0] == '-') {
-        if (strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "--help") != 0) {
-            fprintf(stderr, "playground: %s: unknown option; see --help\n", argv[1]);
-            return 2;
-        }
-        print_help();
-        return EXIT_SUCCESS;
-    }
-    struct server *server = server_start();
-    if (argc < 2)
-        serve_until_stopped(server);
-
+static struct command command_for(const struct server *server, char **words) {
     const char *base = server_url(server, "");
-    struct args words = {0};
-    for (int i = 1; i < argc; i++)
-        args_add(&words, replaced(replaced(argv[i], "{}", base), "$SERVER", base));
-    struct command command = {
-        .program = words.items[0],
-        .args = words.items + 1,
-        .env = ARGS(format("SERVER=%s", base), format("LOOKUP_PORT=%d", server_port(server))),
+    struct args args = {0}, env = {0};
+    for (; *words; words++)
+        args_add(&args, replaced(replaced(*words, "{}", base), "$SERVER", base));
+    args_add(&env, format("SERVER=%s", base));
+    args_add(&env, format("LOOKUP_PORT=%d", server_port(server)));
+    return (struct command){
+        .program = args.items[0],
+        .args = args.items + 1,
+        .env = env.items,
         .preload = preload_path("fake_lookup"),
         .is_tool = true,
     };
+}
+
+static int run(struct command command, struct filter *filter, bool is_timed) {
+    bool is_filtered = filter->stamps || filter->hides_heads;
+    double started = seconds_now();
+    if (is_filtered)
+        filter_start(filter, &command, started);
     int exit_code = run_in_foreground(command);
+    double took = seconds_now() - started;
+    if (is_filtered && !filter_finish(filter) && exit_code == 0)
+        exit_code = EXIT_FAILURE;
+    if (is_timed)
+        fprintf(stderr, "playground: took %.0f ms\n", took * 1000);
+    return exit_code;
+}
+
+static int refuse(const char *word, const char *problem) {
+    fprintf(stderr, "playground: %s: %s; see --help\n", word, problem);
+    return 2;
+}
+
+int main(int argc, char **argv) {
+    struct filter filter = {0};
+    bool is_timed = false;
+    int first = 1;
+    for (; first < argc && argv[first][0] == '-'; first++) {
+        const char *option = argv[first];
+        if (strcmp(option, "--time") == 0) {
+            is_timed = true;
+        } else if (strcmp(option, "--stamp") == 0) {
+            filter.stamps = true;
+        } else if (strcmp(option, "--no-heads") == 0) {
+            filter.hides_heads = true;
+        } else if (strcmp(option, "-h") == 0 || strcmp(option, "--help") == 0) {
+            print_help();
+            return EXIT_SUCCESS;
+        } else {
+            return refuse(option, "unknown option");
+        }
+    }
+    if (first == argc && argc > 1)
+        return refuse(argv[1], "this option needs a command");
+
+    struct server *server = server_start();
+    if (first == argc)
+        serve_until_stopped(server);
+    int exit_code = run(command_for(server, argv + first), &filter, is_timed);
     server_stop(server);
     return exit_code;
 }

@@ -2,6 +2,7 @@
 #include "connection.h"
 
 #include "buffer.h"
+#include "lines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,15 +85,20 @@ static void counted(const struct call *call) {
         send_body(call, false);
 }
 
-static void chunked(const struct call *call) {
-    if (say(call, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n") &&
-        send_body(call, true))
-        say(call, "0\r\n\r\n");
-}
-
 static void until_close(const struct call *call) {
     if (say(call, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"))
         send_body(call, false);
+}
+
+/* RFC 9112, section 6.1: only a request in HTTP/1.1 or later may be answered in chunks. */
+static void chunked(const struct call *call) {
+    const char *text = call->request->head;
+    if (ends_with(format("%.*s", (int)strcspn(text, "\r\n"), text), " HTTP/1.0"))
+        until_close(call);
+    else if (say(call,
+                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n") &&
+             send_body(call, true))
+        say(call, "0\r\n\r\n");
 }
 
 /* ---- Other replies, good and bad ---- */
@@ -156,7 +162,7 @@ static const struct route {
     {"/hold", "", hold, "withholds its answer"},
     {"/drip", "[/N[/MS]]", drip, "N bytes (10), one every MS milliseconds (100)"},
     {"/bytes", "/N", counted, "N bytes, with a Content-Length"},
-    {"/chunked", "/N", chunked, "N bytes, in chunks"},
+    {"/chunked", "/N", chunked, "N bytes, in chunks unless the request is in HTTP/1.0"},
     {"/until-close", "/N", until_close, "N bytes, ended by closing the connection"},
     {"/status", "/CODE", status, "answers with that status code"},
     {"/echo", "", echo, "sends the request back as the body"},

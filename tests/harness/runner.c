@@ -23,7 +23,7 @@ static struct {
     const char *self, *program;
     char **names; /* of scenarios and groups; ends with NULL */
     int stage, jobs;
-    bool list, full;
+    bool list, full, only_mini, only_reference;
     enum table_style table;
 } settings = {.jobs = DEFAULT_JOBS};
 
@@ -40,7 +40,9 @@ static _Noreturn void print_help(void) {
     printf("Usage: %s [OPTION]... [SCENARIO or GROUP]...\n"
            "Run scenarios on a stage's program: by default all of them, on every stage.\n\n"
            "  --stage N        only stage N, from 1 to 5\n"
-           "  --program PATH   judge this program as stage N, in place of the project's\n"
+           "  --mini           only each stage's mini.c\n"
+           "  --reference      only each stage's reference program\n"
+           "  --program PATH   test this program as stage N, in place of the project's\n"
            "  --list           list the scenarios and run none\n"
            "  --table          print a table of scenarios and stages from the run\n"
            "  --markdown       print that table in Markdown\n"
@@ -82,6 +84,7 @@ static void read_command_line(int argc, char **argv) {
         {"jobs", required_argument, NULL, 'j'},  {"list", no_argument, NULL, 'l'},
         {"table", no_argument, NULL, 't'},       {"markdown", no_argument, NULL, 'm'},
         {"full", no_argument, NULL, 'f'},        {"valgrind", no_argument, NULL, 'v'},
+        {"mini", no_argument, NULL, 'n'},        {"reference", no_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},        {0}};
     settings.self = argv[0];
     for (int found; (found = getopt_long(argc, argv, "hj:", options, NULL)) != -1;) {
@@ -95,6 +98,10 @@ static void read_command_line(int argc, char **argv) {
             settings.list = true;
         else if (found == 't' || found == 'm')
             settings.table = found == 'm' ? MARKDOWN_TABLE : plain_or_colour();
+        else if (found == 'n')
+            settings.only_mini = true;
+        else if (found == 'r')
+            settings.only_reference = true;
         else if (found == 'f')
             settings.full = true;
         else if (found == 'v')
@@ -107,6 +114,10 @@ static void read_command_line(int argc, char **argv) {
     settings.names = argv + optind;
     if (settings.program && !settings.stage)
         refuse("--program needs --stage, to know what to expect of it");
+    if (settings.only_mini && settings.only_reference)
+        refuse("give only one of --mini and --reference");
+    if (settings.program && !settings.only_mini)
+        settings.only_reference = true;
 }
 
 /* ---- Choosing the trials ---- */
@@ -134,7 +145,8 @@ static bool is_chosen(const struct trial *trial) {
     bool stage_fits = settings.stage ? trial->stage == settings.stage
                                      : strchr(HARNESS_STAGES, '0' + trial->stage) != NULL;
     bool in_group = !settings.names[0] || is_named(trial->group->name);
-    return stage_fits && scenario->outcomes[trial->stage - 1] &&
+    bool kind_fits = trial->is_mini ? !settings.only_reference : !settings.only_mini;
+    return stage_fits && kind_fits && trial_outcomes(trial)[trial->stage - 1] &&
            (is_named(scenario->name) || (in_group && (settings.full || !scenario->is_slow)));
 }
 
@@ -143,8 +155,8 @@ static size_t choose(const struct scenario_group *group, struct trial *trials) {
     size_t count = 0;
     for (; group->name; group++) {
         for (const struct scenario *scenario = group->scenarios; scenario->name; scenario++) {
-            for (int stage = 1; stage <= STAGE_COUNT; stage++) {
-                struct trial trial = {group, scenario, stage, NULL};
+            for (int i = 0; i < 2 * STAGE_COUNT; i++) { /* the references, and then the minis */
+                struct trial trial = {group, scenario, i % STAGE_COUNT + 1, i >= STAGE_COUNT, NULL};
                 if (trials && is_chosen(&trial))
                     trials[count] = trial;
                 count += is_chosen(&trial);
@@ -176,7 +188,8 @@ const char *stage_program(int stage) {
 const char *tested_program(void) {
     if (settings.program)
         return settings.program;
-    const char *name = current->scenario->program;
+    const char *name =
+        current->is_mini ? format("mini%d", current->stage) : current->scenario->program;
     return name ? bin_path(name) : stage_program(current->stage);
 }
 
@@ -184,8 +197,12 @@ int tested_stage(void) {
     return current->stage;
 }
 
+bool tested_is_mini(void) {
+    return current->is_mini;
+}
+
 bool is_declared(const char *outcome) {
-    return strcmp(current->scenario->outcomes[current->stage - 1], outcome) == 0;
+    return strcmp(trial_outcomes(current)[current->stage - 1], outcome) == 0;
 }
 
 /* The command that runs just this trial. */
@@ -194,6 +211,8 @@ static struct command command_for(const struct trial *trial) {
     args_add_all(&args, ARGS("--stage", format("%d", trial->stage)));
     if (settings.program)
         args_add_all(&args, ARGS("--program", settings.program));
+    if (trial->scenario->mini[trial->stage - 1])
+        args_add(&args, trial->is_mini ? "--mini" : "--reference");
     if (valgrind_is_on())
         args_add(&args, "--valgrind");
     args_add(&args, trial->scenario->name);
@@ -202,13 +221,14 @@ static struct command command_for(const struct trial *trial) {
 
 static int run_here(const struct trial *trial) {
     const struct scenario *scenario = trial->scenario;
-    const char *title = format("stage %d  %s", trial->stage, scenario->name);
+    const char *title =
+        format("stage %d%s  %s", trial->stage, trial->is_mini ? " mini.c" : "", scenario->name);
     expect_set_title(title);
     expect_set_rerun(command_as_typed(command_for(trial)));
     current = trial;
     const char *outcome = scenario->run();
     expect_text(format("the outcome (%s)", scenario->about), outcome,
-                scenario->outcomes[trial->stage - 1], scenario->cause);
+                trial_outcomes(trial)[trial->stage - 1], scenario->cause);
     printf("ok    %s%s\n", title, is_declared(OK) ? "" : format(": %s", outcome));
     return EXIT_SUCCESS;
 }

@@ -21,6 +21,7 @@ enum { STAGE_COUNT = 5 };
 
 /* Short ways to declare outcomes. A stage without one does not run the scenario. */
 #define EVERY_STAGE(outcome) .outcomes = {outcome, outcome, outcome, outcome, outcome}
+#define EVERY_MINI(outcome) .mini = {outcome, outcome, outcome, outcome, outcome}
 #define ON_STAGE(stage, outcome) .outcomes = {[(stage)-1] = (outcome)}
 
 struct scenario {
@@ -28,9 +29,10 @@ struct scenario {
     const char *about;
     const char *(*run)(void); /* has a process to itself, and returns the outcome that it saw */
     const char *outcomes[STAGE_COUNT];
-    const char *cause;   /* the likely cause of another outcome than the declared one */
-    const char *program; /* a name in bin/, if not the stage's own program */
-    bool is_slow;        /* run only by name, by --full and by `ctest -C full` */
+    const char *cause;             /* the likely cause of another outcome than the declared one */
+    const char *program;           /* a name for bin_path, if not the stage's own program */
+    bool is_slow;                  /* run only by name, by --full and by `ctest -C full` */
+    const char *mini[STAGE_COUNT]; /* the outcomes of the stages' mini.c, for those that run it */
 };
 
 struct scenario_group {
@@ -44,6 +46,7 @@ int run_scenarios(int argc, char **argv, const struct scenario_group *groups);
 /* For the scenario that is running. */
 const char *tested_program(void); /* a full path */
 int tested_stage(void);
+bool tested_is_mini(void);
 bool is_declared(const char *outcome); /* for this stage */
 
 /* The full path of a stage's own program. */

@@ -26,14 +26,14 @@ bool wants_colour(void) {
            !(refusal && *refusal);
 }
 
-/* Green is what the scenario's last stage does, and yellow a weakness on the way there. */
+/* Green is what the last stage's reference does, and yellow a weakness on the way there. */
 static struct cell cell_of(const struct trial *trial) {
     if (trial->process->exit_code == EXIT_SKIP)
         return (struct cell){"skipped", FAINT};
     if (trial->process->exit_code != 0)
         return (struct cell){"FAILED", RED};
-    const char *const *outcomes = trial->scenario->outcomes;
-    const char *outcome = outcomes[trial->stage - 1], *last = outcomes[STAGE_COUNT - 1];
+    const char *outcome = trial_outcomes(trial)[trial->stage - 1];
+    const char *last = trial->scenario->outcomes[STAGE_COUNT - 1];
     return (struct cell){outcome, !last || strcmp(outcome, last) == 0 ? GREEN : YELLOW};
 }
 
@@ -93,9 +93,11 @@ void print_table(const struct trial *trials, size_t count, enum table_style styl
         struct cell cells[STAGE_COUNT + 1];
         const char *name =
             style == MARKDOWN_TABLE ? format("`%s`", scenario->name) : scenario->name;
-        fill_row(cells, name, "-", was_run);
-        for (; i < count && trials[i].scenario == scenario; i++)
+        bool is_mini = trials[i].is_mini;
+        bool is_second_row = i > 0 && trials[i - 1].scenario == scenario;
+        fill_row(cells, is_second_row ? "  mini.c" : name, "-", was_run);
+        for (; i < count && trials[i].scenario == scenario && trials[i].is_mini == is_mini; i++)
             cells[trials[i].stage] = cell_of(&trials[i]);
-        print_row(cells, scenario->about, style);
+        print_row(cells, is_second_row ? "" : scenario->about, style);
     }
 }

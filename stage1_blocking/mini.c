@@ -1,0 +1,109 @@
+/* Stage 1: a blocking socket. It fetches the URLs one after another, and prints each reply. */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MAX_URLS = 100, MAX_URL_SIZE = 1000, MAX_REPLY_SIZE = 1024 * 1024 };
+
+struct fetch {
+    const char *url;
+    char host[MAX_URL_SIZE + 1], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
+    struct sockaddr_in address; /* an IPv4 address and a port */
+    int fd;
+    size_t size; /* of the reply so far */
+};
+
+static struct fetch fetches[MAX_URLS];
+static int fetch_count, exit_code;
+
+/* Prints the reply, or `error` if there is one, and closes the socket. */
+static void finish(struct fetch *fetch, const char *error) {
+    if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
+        error = "the reply is empty, or is 1 MiB or more";
+    if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
+        error = strerror(errno);
+    if (error) {
+        warnx("%s: %s", fetch->url, error);
+        exit_code = 1;
+    }
+    if (fetch->fd != -1)
+        close(fetch->fd);
+}
+
+/* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
+static const char *look_up(struct fetch *fetch) {
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    int error = getaddrinfo(fetch->host, NULL, &wanted, &found);
+    if (error)
+        return gai_strerror(error);
+    fetch->address.sin_addr = ((struct sockaddr_in *)found->ai_addr)->sin_addr;
+    freeaddrinfo(found);
+    return NULL;
+}
+
+/* The four steps. Each one blocks until it can go on. Returns NULL, or what went wrong. */
+static const char *get(struct fetch *fetch) {
+    const char *error = look_up(fetch);
+    if (error)
+        return error;
+
+    fetch->fd = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr *address = (struct sockaddr *)&fetch->address;
+    if (fetch->fd == -1 || connect(fetch->fd, address, sizeof fetch->address) < 0)
+        return strerror(errno);
+
+    /* The request is short and the send buffer is empty, so one send takes all of it. */
+    if (send(fetch->fd, fetch->request, strlen(fetch->request), MSG_NOSIGNAL) < 0)
+        return strerror(errno);
+
+    ssize_t got; /* recv returns what has come so far, and 0 when the server has closed */
+    while ((got = recv(fetch->fd, fetch->reply + fetch->size, MAX_REPLY_SIZE - fetch->size, 0)) > 0)
+        fetch->size += (size_t)got;
+    return got < 0 ? strerror(errno) : NULL;
+}
+
+/* Splits a URL into host, port and path, and writes its request. Returns false for a bad one. */
+static bool add_url(const char *url) {
+    for (const char *c = url; *c; c++) {
+        if (!isgraph((unsigned char)*c) || *c == '#') /* a space would end the request's path */
+            return false;
+    }
+    const char *host = strncmp(url, "http://", 7) == 0 ? url + 7 : url;
+    char *colon = (char *)host + strcspn(host, ":/?@"), *path = colon;
+    long port = *colon == ':' && isdigit(colon[1]) ? strtol(colon + 1, &path, 10) : 80;
+    if (fetch_count == MAX_URLS || strlen(url) > MAX_URL_SIZE || !isalnum(*host) || port < 1 ||
+        port > 65535 || (*path != '/' && *path != '\0'))
+        return false;
+    struct fetch *fetch = &fetches[fetch_count++];
+    fetch->url = url;
+    fetch->fd = -1;
+    fetch->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    memcpy(fetch->host, host, (size_t)(colon - host));
+    snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
+             *path ? path : "/", (int)(path - host), host);
+    return true;
+}
+
+static bool read_arguments(int argc, char **argv) {
+    bool valid = true;
+    for (int i = 1; i < argc && valid; i++)
+        valid = add_url(argv[i]);
+    return valid && fetch_count > 0;
+}
+
+int main(int argc, char **argv) {
+    if (!read_arguments(argc, argv))
+        errx(2, "usage: [http://]host[:port][/path]...\n"
+                "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
+    for (int i = 0; i < fetch_count; i++)
+        finish(&fetches[i], get(&fetches[i]));
+    return exit_code;
+}

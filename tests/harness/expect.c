@@ -5,17 +5,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EXCERPT_MAX = 300, EXCERPT_LEAD = 40 };
 
-static const char *test_title = "", *case_name, *rerun_command;
+static const char *test_title = "", *rerun_command;
+static char case_name[1024];
+static _Thread_local const char *place;
 static void (*print_context)(void);
 
 void expect_case(const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    case_name = vformat(pattern, arguments);
+    vsnprintf(case_name, sizeof case_name, pattern, arguments);
     va_end(arguments);
+}
+
+void expect_set_place(const char *file_and_line) {
+    place = file_and_line;
 }
 
 void expect_set_title(const char *title) {
@@ -30,21 +37,39 @@ void expect_set_context(void (*print)(void)) {
     print_context = print;
 }
 
-static void print_field(const char *name, const char *value) {
-    if (value)
-        printf("  %-14s%s\n", name, value);
+/* It uses write and not printf, so that a signal handler can report a failure too. */
+static void print_field(const char *label, const char *value) {
+    const char *const pieces[] = {label, value, "\n"};
+    for (size_t i = 0; value && i < COUNT_OF(pieces); i++) {
+        if (write(STDOUT_FILENO, pieces[i], strlen(pieces[i])) < 0)
+            return;
+    }
+}
+
+static void print_failure(const char *expected, const char *seen, const char *cause,
+                          void (*print_more)(void)) {
+    print_field("FAIL  ", test_title);
+    print_field("  at:           ", place);
+    print_field("  case:         ", *case_name ? case_name : NULL);
+    print_field("  expected:     ", expected);
+    print_field("  saw:          ", seen);
+    print_field("  likely cause: ", cause);
+    if (print_more) {
+        print_more();
+        fflush(stdout);
+    }
+    print_field("  run it again: ", rerun_command);
 }
 
 void expect_failed(const char *expected, const char *seen, const char *cause) {
-    printf("FAIL  %s\n", test_title);
-    print_field("case:", case_name);
-    print_field("expected:", expected);
-    print_field("saw:", seen);
-    print_field("likely cause:", cause);
-    if (print_context)
-        print_context();
-    print_field("run it again:", rerun_command);
+    fflush(stdout);
+    print_failure(expected, seen, cause, print_context);
     exit(EXIT_FAILURE);
+}
+
+void expect_failed_in_handler(const char *expected, const char *seen) {
+    print_failure(expected, seen, NULL, NULL);
+    _exit(EXIT_FAILURE);
 }
 
 void call_failed(const char *call) {
@@ -52,8 +77,12 @@ void call_failed(const char *call) {
     expect_failed(format("the test's own call to succeed: %s", call), reason, NULL);
 }
 
-void skip(const char *reason) {
+void print_skip(const char *reason) {
     printf("skip  %s%s%s\n", test_title, *test_title ? ": " : "", reason);
+}
+
+void skip(const char *reason) {
+    print_skip(reason);
     exit(EXIT_SKIP);
 }
 
@@ -90,6 +119,9 @@ static void compare(const char *what, const char *seen, size_t seen_size, const 
 }
 
 void expect_text(const char *what, const char *seen, const char *expected, const char *cause) {
+    if (!seen)
+        expect_failed(format("%s to be %s", what, excerpt(expected, strlen(expected), 0)), "NULL",
+                      cause);
     compare(what, seen, strlen(seen), expected, strlen(expected), cause);
 }
 

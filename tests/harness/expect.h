@@ -3,7 +3,9 @@
  * with status 1, which stops the test's programs and removes its files.
  *
  * `what` names the thing looked at ("the exit code"). `cause` is a guess for whoever has to mend
- * the program, or NULL. */
+ * the program, or NULL.
+ *
+ * An expectation that holds allocates nothing, so a test under Valgrind may use any of them. */
 #ifndef HARNESS_EXPECT_H
 #define HARNESS_EXPECT_H
 
@@ -14,6 +16,9 @@
 enum { EXIT_SKIP = 77 };
 
 _Noreturn void expect_failed(const char *expected, const char *seen, const char *cause);
+
+/* The same for a signal handler. It exits at once, and cleans nothing up. */
+_Noreturn void expect_failed_in_handler(const char *expected, const char *seen);
 
 void expect_number(const char *what, long long seen, long long expected, const char *cause);
 void expect_between(const char *what, long long seen, long long low, long long high,
@@ -38,9 +43,11 @@ static inline void must(bool succeeded, const char *call) {
 
 /* Ends the test with EXIT_SKIP, because this machine cannot run it. */
 _Noreturn void skip(const char *reason);
+void print_skip(const char *reason); /* only says so */
 
 /* What a failure says besides. In a loop over cases, name each with expect_case. */
 void expect_case(const char *pattern, ...) PRINTF_LIKE(1, 2);
+void expect_set_place(const char *file_and_line); /* for this thread; NULL for none */
 void expect_set_title(const char *title);
 void expect_set_rerun(const char *command);
 void expect_set_context(void (*print)(void));

@@ -4,11 +4,15 @@
 
 #include "expect.h"
 #include "files.h"
+#include "lines.h"
 #include "valgrind.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,9 +25,49 @@
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #endif
 
+/* A test defines IMITATE_MACOS, to try on Linux what we do for macOS. No Mac has run it. */
+#if defined(__APPLE__) || defined(IMITATE_MACOS)
+static const bool is_macos = true;
+#else
+static const bool is_macos = false;
+#endif
+
 enum { EXIT_CANNOT_START = 127, STRAY_FD_LIMIT = 256, VALGRIND_OWN_FDS = 13 };
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+
+/* Whether the word names a program that comes with the system, or a script, which one runs. */
+static bool is_system_program(const char *word) {
+    static const char *const folders[] = {"/bin/",      "/sbin/",        "/usr/bin/",
+                                          "/usr/sbin/", "/usr/libexec/", "/System/"};
+    const char *found = strchr(word, '/') ? word : find_on_path(word);
+    char path[PATH_MAX], start[sizeof "#!"] = "";
+    if (!found || !realpath(found, path) || access(path, X_OK) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (starts_with(path, folders[i]))
+            return true;
+    }
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    bool is_script = fgets(start, sizeof start, file) && strcmp(start, "#!") == 0;
+    fclose(file);
+    return is_script;
+}
+
+/* macOS's own programs never load a library of ours. With System Integrity Protection (SIP) on,
+ * they drop the request. With it off, they abort, because they are built for arm64e and we for
+ * arm64. The arguments count too, since in `timeout 1 sh ...` the shell inherits the request. */
+const char *program_that_refuses_preload(struct command command) {
+    if (!is_macos)
+        return NULL;
+    for (const char *const *arg = command.args; arg && *arg; arg++) {
+        if (is_system_program(*arg))
+            return *arg;
+    }
+    return is_system_program(command.program) ? command.program : NULL;
+}
 
 static bool is_named_in(const char *const *settings, const char *setting) {
     size_t length = strcspn(setting, "=");
@@ -40,7 +84,7 @@ static const char **make_environment(const struct command *command) {
     args_add_all(&all, (const char *const *)environ);
     if (!command->is_tool) /* a trace left on in the shell would fill standard error */
         args_add(&all, "IOLOOP_TRACE");
-    if (command->preload) {
+    if (command->preload && !program_that_refuses_preload(*command)) {
         const char *options = getenv("ASAN_OPTIONS");
         args_add(&all, format(PRELOAD_VARIABLE "=%s", command->preload));
         args_add(&all, format("ASAN_OPTIONS=verify_asan_link_order=0:%s", options ? options : ""));
@@ -140,11 +184,30 @@ pid_t launch(const struct command *command, int out_fd, int err_fd, int log_fd) 
 
 static volatile sig_atomic_t foreground_pid;
 
-/* A signal from the terminal has no sender, and has reached the program already. */
+static bool is_in_terminal_foreground(void) {
+    int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+    bool is_foreground = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return is_foreground;
+}
+
+/* Linux gives the terminal's signals no sender. macOS names whichever process passed the key to the
+ * terminal, so there we ask whether the keyboard could have sent this signal to us. */
+static bool is_from_terminal(int number, const siginfo_t *about) {
+    if (is_macos)
+        return (number == SIGINT || number == SIGQUIT) && is_in_terminal_foreground();
+    return about->si_pid == 0;
+}
+
+/* A signal from the terminal has reached the program already. */
 static void pass_on(int number, siginfo_t *about, void *context) {
     (void)context;
-    if (about->si_pid != 0)
+    int saved_errno = errno;
+    if (!is_from_terminal(number, about))
         kill((pid_t)foreground_pid, number);
+    errno = saved_errno;
 }
 
 int run_in_foreground(struct command command) {
@@ -152,9 +215,19 @@ int run_in_foreground(struct command command) {
     args_add(&argv, command.program);
     args_add_all(&argv, command.args);
     const char **environment = make_environment(&command);
+
+    /* The signals are blocked until there is a program to pass them on to. */
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t usual_mask;
+    sigemptyset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaddset(&action.sa_mask, signals[i]);
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, &usual_mask);
     pid_t pid = fork();
     must(pid >= 0, "fork");
     if (pid == 0) {
+        pthread_sigmask(SIG_SETMASK, &usual_mask, NULL);
         if (command.output_fd)
             dup2(command.output_fd, STDOUT_FILENO);
         if (command.error_fd)
@@ -163,11 +236,10 @@ int run_in_foreground(struct command command) {
     }
 
     foreground_pid = pid;
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigaction before[COUNT_OF(signals)];
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &action, &before[i]);
+    pthread_sigmask(SIG_SETMASK, &usual_mask, NULL);
     int status;
     while (waitpid(pid, &status, 0) < 0)
         must(errno == EINTR, "waitpid");

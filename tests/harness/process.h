@@ -23,7 +23,7 @@ struct command {
     long max_file_size;      /* ulimit -f, in bytes */
     int ignored_signal;      /* ignored at the start, as under nohup; the rest are at default */
     double watchdog;         /* seconds that process_wait allows, if the usual is too short */
-    bool is_tool; /* not under test: never under Valgrind, and its output is not judged */
+    bool is_tool; /* not under test: never under Valgrind, and its output is not checked */
 };
 
 struct process {
@@ -53,6 +53,9 @@ struct process *process_run(struct command command); /* starts it and waits */
  * `program`, `args`, `env`, `preload`, `output_fd` and `error_fd` count. Returns the exit code, or
  * 128 + the signal. */
 int run_in_foreground(struct command command);
+
+/* The word of the command for whose sake `preload` is left out, or NULL. Only macOS has any. */
+const char *program_that_refuses_preload(struct command command);
 
 /* Each of these looks at the process and brings `out` and `err` up to date. On finding that it has
  * ended, they fail the test if a sanitizer or Valgrind reported anything. */

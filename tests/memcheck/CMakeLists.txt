@@ -7,8 +7,8 @@ target_compile_definitions(under_valgrind PRIVATE "UNIT_LIST=\"${IOLOOP_UNIT_LIS
 add_executable(planted_fault planted_fault.c)
 target_compile_options(planted_fault PRIVATE -O0) # an optimiser would remove the faults
 
-add_executable(judge_test judge_test.c)
-target_link_libraries(judge_test PRIVATE harness_kit)
-add_dependencies(judge_test under_valgrind planted_fault)
-add_test(NAME memcheck.judge COMMAND judge_test)
-set_tests_properties(memcheck.judge PROPERTIES LABELS judge SKIP_RETURN_CODE 77)
+add_executable(under_valgrind_test under_valgrind_test.c)
+target_link_libraries(under_valgrind_test PRIVATE harness_kit)
+add_dependencies(under_valgrind_test under_valgrind planted_fault)
+add_test(NAME memcheck.planted_faults COMMAND under_valgrind_test)
+set_tests_properties(memcheck.planted_faults PROPERTIES LABELS judge SKIP_RETURN_CODE 77)

@@ -1,5 +1,5 @@
-/* Commits the faults that its arguments name, in order, for judge_test.c to find. "exec" starts it
- * again with the arguments that are left. */
+/* Commits the faults that its arguments name, in order, for under_valgrind_test.c to find. "exec"
+ * starts it again with the arguments that are left. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

@@ -12,7 +12,7 @@
 
 enum { WATCHDOG_FOR_A_WHOLE_TEST = 120 };
 
-static int judge(const char *const *words) {
+static int run_and_check_log(const char *const *words) {
     setenv("HARNESS_VALGRIND", "1", true);
     expect_set_title(words[0]);
     struct command command = {
@@ -43,7 +43,7 @@ static int run_for_ctest(const char *log, const char *const *words) {
         expect_failed("a program after the options", "none", NULL);
     bool is_scenario = words[1] && strcmp(words[1], "--stage") == 0;
     if (!is_scenario && is_unit_test(words[0]))
-        return judge(words);
+        return run_and_check_log(words);
     return run_in_foreground(
         (struct command){.program = words[0],
                          .args = words + 1,
@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
     if (argc > 1 && strncmp(words[0], LOG_OPTION, strlen(LOG_OPTION)) == 0)
         return run_for_ctest(words[0] + strlen(LOG_OPTION), words + 1);
     if (argc > 1 && words[0][0] != '-')
-        return judge(words);
+        return run_and_check_log(words);
     bool asked = argc > 1 && (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0);
     fputs("Usage: under_valgrind PROGRAM [ARGUMENT]...\n"
           "Run PROGRAM under Valgrind, following execv. Exit 1 on any error, any byte still\n"

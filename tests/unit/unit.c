@@ -1,8 +1,9 @@
-/* Runs a list of tests under a watchdog, and explains a failure. */
+/* Runs a list of tests under a watchdog, and gives them their tools. */
 #include "unit.h"
 
+#include "watchdog.h"
+
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,64 +12,62 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { WATCHDOG_SECONDS = 30, EXIT_SKIP = 77 };
-
-static char heading[256], rerun[4096], case_name[512], diary[4096];
+static char diary[4096];
 static bool has_skipped;
 
-/* ---- Failing ---- */
+/* ---- Checking ---- */
 
-static void put(const char *text) {
-    if (write(STDOUT_FILENO, text, strlen(text)) < 0)
-        _exit(EXIT_FAILURE);
-}
-
-static void on_watchdog(int number) {
-    (void)number;
-    put(heading);
-    put("  saw:          a hang (on a slow machine, raise HARNESS_TIME_SCALE)\n");
-    put(rerun);
-    _exit(EXIT_FAILURE);
+static void set_place(const char *file, int line) {
+    static _Thread_local char place[512];
+    snprintf(place, sizeof place, "%s:%d", file, line);
+    expect_set_place(place);
 }
 
 void check_failed(const char *file, int line, const char *what, const char *expected,
                   const char *seen) {
-    printf("%s  at:           %s:%d\n", heading, file, line);
-    if (*case_name)
-        printf("  case:         %s\n", case_name);
-    printf("  expected:     %s to be %s\n  saw:          %s\n%s", what, expected, seen, rerun);
-    fflush(stdout);
-    _exit(EXIT_FAILURE);
+    set_place(file, line);
+    expect_failed(format("%s to be %s", what, expected), seen, NULL);
 }
 
 void check_equal(const char *file, int line, const char *what, int64_t seen, int64_t expected) {
     if (seen == expected)
         return;
-    char seen_text[32], expected_text[32];
-    snprintf(seen_text, sizeof seen_text, "%" PRId64, seen);
-    snprintf(expected_text, sizeof expected_text, "%" PRId64, expected);
-    check_failed(file, line, what, expected_text, seen_text);
+    set_place(file, line);
+    expect_number(what, seen, expected, NULL);
 }
 
 void check_text(const char *file, int line, const char *what, const char *seen,
                 const char *expected) {
-    if (!seen || strcmp(seen, expected) != 0)
-        check_failed(file, line, what, expected, seen ? seen : "NULL");
-}
-
-void check_case(const char *pattern, ...) {
-    va_list values;
-    va_start(values, pattern);
-    vsnprintf(case_name, sizeof case_name, pattern, values);
-    va_end(values);
+    if (seen && strcmp(seen, expected) == 0)
+        return;
+    set_place(file, line);
+    expect_text(what, seen, expected, NULL);
 }
 
 void skip_test(const char *reason) {
-    printf("skip  %s\n", reason);
+    print_skip(reason);
     has_skipped = true;
 }
 
 /* ---- Running ---- */
+
+static void on_watchdog(int number) {
+    (void)number;
+    expect_failed_in_handler("the test to end",
+                             "a hang (on a slow machine, raise HARNESS_TIME_SCALE)");
+}
+
+static void begin_test(const char *program, const char *name) {
+    static char rerun[4096];
+    const char *backend = getenv("IOLOOP_BACKEND");
+    snprintf(rerun, sizeof rerun, "IOLOOP_BACKEND=%s \"%s\" %s", backend ? backend : "", program,
+             name);
+    expect_set_rerun(rerun);
+    expect_set_title(name);
+    expect_case("%s", "");
+    *diary = '\0';
+    alarm(1 + (unsigned)scaled(2 * WATCHDOG_SECONDS));
+}
 
 static bool is_chosen(const char *name, int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
@@ -80,18 +79,12 @@ static bool is_chosen(const char *name, int argc, char **argv) {
 
 int run_tests(int argc, char **argv, void (*before)(void), void (*after)(void),
               const struct test *tests) {
-    const char *scale = getenv("HARNESS_TIME_SCALE"), *backend = getenv("IOLOOP_BACKEND");
     signal(SIGALRM, on_watchdog);
     int count = 0;
     for (const struct test *test = tests; test->name; test++) {
         if (!is_chosen(test->name, argc, argv))
             continue;
-        snprintf(heading, sizeof heading, "FAIL  %s\n", test->name);
-        snprintf(rerun, sizeof rerun, "  run it again: IOLOOP_BACKEND=%s \"%s\" %s\n",
-                 backend ? backend : "", argv[0], test->name);
-        *case_name = *diary = '\0';
-        alarm(1 +
-              (unsigned)((double)WATCHDOG_SECONDS * (scale && *scale ? strtod(scale, NULL) : 1)));
+        begin_test(argv[0], test->name);
         if (before)
             before();
         test->run();
@@ -138,7 +131,7 @@ void random_seed(unsigned seed) {
     random_state[0] = 0x330e;
     random_state[1] = (unsigned short)seed;
     random_state[2] = (unsigned short)(seed >> 16);
-    check_case("IOLOOP_SEED=%u", seed);
+    expect_case("IOLOOP_SEED=%u", seed);
 }
 
 unsigned random_below(unsigned limit) {

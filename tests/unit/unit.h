@@ -1,14 +1,15 @@
-/* What unit tests are made of. It allocates nothing, so that under Valgrind every byte that is left
- * over belongs to the code under test. The first check that fails ends the program. */
+/* What unit tests are made of. Until a check fails it allocates nothing, so that under Valgrind
+ * every byte that is left over belongs to the code under test. The first failure ends the program.
+ */
 #ifndef UNIT_H
 #define UNIT_H
+
+#include "expect.h"
 
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct test {
     const char *name;
@@ -24,6 +25,7 @@ struct test {
 int run_tests(int argc, char **argv, void (*before)(void), void (*after)(void),
               const struct test *tests);
 
+/* Shorthand for the calls of expect.h. The failure names the expression, its file and its line. */
 #define CHECK(condition)                                                                           \
     ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition, "true", "false"))
 #define CHECK_EQUAL(seen, expected)                                                                \
@@ -38,7 +40,7 @@ void check_text(const char *file, int line, const char *what, const char *seen,
                 const char *expected);
 
 /* Names the case that a failure will mention, until the test ends. */
-void check_case(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+#define check_case expect_case
 
 /* Notes that this machine cannot run the test, which should then return. The rest still run, and
  * the program counts as skipped. */

@@ -11,7 +11,7 @@ target_compile_definitions(docs_tool PRIVATE
 
 add_executable(docs_tool_test tool_test.c)
 target_link_libraries(docs_tool_test PRIVATE harness_kit)
-add_dependencies(docs_tool_test docs_tool)
+add_dependencies(docs_tool_test docs_tool playground)
 add_test(NAME docs.tool COMMAND docs_tool_test)
 set_tests_properties(docs.tool PROPERTIES LABELS docs)
 

@@ -14,8 +14,8 @@
 enum { RUNS_FOR_TEXT = 6, RUNS_FOR_TIMES = 15, RUNS_TO_CHOOSE_FROM = 3 };
 enum { QUICK_WATCHDOG = 60, SLOW_WATCHDOG = 600 };
 
-/* One block's commands. */
-struct session {
+/* One block's commands, and what they printed. */
+struct job {
     struct block *block;
     struct leeway leeway;
     enum pace pace;
@@ -25,7 +25,7 @@ struct session {
     struct shell shell;
     struct args runs[RUNS_FOR_TIMES]; /* what each command printed, in each run so far */
     size_t run_count;
-    struct session *next;
+    struct job *next;
 };
 
 /* ---- Reading a block ---- */
@@ -59,28 +59,28 @@ static const char *missing_compiler(struct args commands) {
     return is_listed(words, "cc") ? obstacle_to_using("cc") : NULL;
 }
 
-static void note_obstacle(struct session *session, const char *obstacle) {
+static void note_obstacle(struct job *job, const char *obstacle) {
     if (obstacle)
-        session->obstacle = obstacle;
+        job->obstacle = obstacle;
 }
 
-static bool read_options(struct page *page, struct session *session) {
-    struct args words = words_of(replaced(session->block->options, ",", " "));
+static bool read_options(struct page *page, struct job *job) {
+    struct args words = words_of(replaced(job->block->options, ",", " "));
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (strcmp(word, "unordered") == 0) {
-            session->leeway.unordered = true;
+            job->leeway.unordered = true;
         } else if (strcmp(word, "loose") == 0) {
-            session->leeway.loose = true;
+            job->leeway.loose = true;
         } else if (strcmp(word, "slow") == 0) {
-            session->pace = SLOW;
+            job->pace = SLOW;
         } else if (strcmp(word, "linux") == 0) {
-            session->is_for_linux = true;
-            note_obstacle(session, obstacle_to_linux());
+            job->is_for_linux = true;
+            note_obstacle(job, obstacle_to_linux());
         } else if (strcmp(word, "needs") == 0 && i + 1 < words.count) {
-            note_obstacle(session, obstacle_to_using(words.items[++i]));
+            note_obstacle(job, obstacle_to_using(words.items[++i]));
         } else {
-            page_problem(page, session->block->first - 2,
+            page_problem(page, job->block->first - 2,
                          "'%s' is none of: linux, needs PROGRAM, unordered, loose, slow", word);
             return false;
         }
@@ -88,16 +88,16 @@ static bool read_options(struct page *page, struct session *session) {
     return true;
 }
 
-static bool read_commands(struct page *page, struct session *session) {
-    struct args body = session->block->body;
-    if (session->block->kind == OUTPUT) {
-        args_add(&session->commands, session->block->argument);
-        args_add(&session->shown, lines_joined(body, ""));
-        args_add(&session->commands, "echo $?");
+static bool read_commands(struct page *page, struct job *job) {
+    struct args body = job->block->body;
+    if (job->block->kind == OUTPUT) {
+        args_add(&job->commands, job->block->argument);
+        args_add(&job->shown, lines_joined(body, ""));
+        args_add(&job->commands, "echo $?");
         return true;
     }
     if (body.count == 0 || !starts_with(body.items[0], PROMPT)) {
-        page_problem(page, session->block->first, "a console block starts with '" PROMPT "'");
+        page_problem(page, job->block->first, "a console block starts with '" PROMPT "'");
         return false;
     }
     for (size_t i = 0; i < body.count;) {
@@ -108,81 +108,80 @@ static bool read_commands(struct page *page, struct session *session) {
         while (i < body.count && !starts_with(body.items[i], PROMPT))
             i++;
         if (shell_has_comment(command))
-            page_problem(page, session->block->first + first - 1, NO_COMMENTS);
-        args_add(&session->commands, command);
-        args_add(&session->shown, lines_joined(lines_between(body, first, i), ""));
+            page_problem(page, job->block->first + first - 1, NO_COMMENTS);
+        args_add(&job->commands, command);
+        args_add(&job->shown, lines_joined(lines_between(body, first, i), ""));
     }
     return true;
 }
 
 /* ---- Running it ---- */
 
-static void start_run(const struct page *page, struct session *session) {
+static void start_run(const struct page *page, struct job *job) {
     /* IOLOOP_BACKEND=poll imitates another system, which would skip a block that is for Linux. */
-    session->shell = shell_start(page->root, session->commands, session->is_for_linux,
-                                 session->pace == SLOW ? SLOW_WATCHDOG : QUICK_WATCHDOG);
+    job->shell = shell_start(page->root, job->commands, job->is_for_linux,
+                             job->pace == SLOW ? SLOW_WATCHDOG : QUICK_WATCHDOG);
 }
 
 /* Returns false, having reported it, if the commands did not run to their end. */
-static bool finish_run(struct page *page, struct session *session) {
-    struct args seen = shell_finish(&session->shell);
-    size_t line = session->block->first - 1;
-    if (seen.count < session->commands.count) {
-        page_problem(page, line, "the shell ended at: %s\n%s", session->commands.items[seen.count],
-                     buffer_text(&session->shell.process->out));
+static bool finish_run(struct page *page, struct job *job) {
+    struct args seen = shell_finish(&job->shell);
+    size_t line = job->block->first - 1;
+    if (seen.count < job->commands.count) {
+        page_problem(page, line, "the shell ended at: %s\n%s", job->commands.items[seen.count],
+                     buffer_text(&job->shell.process->out));
         return false;
     }
-    if (session->block->kind == OUTPUT && strcmp(seen.items[1], "0\n") != 0) {
+    if (job->block->kind == OUTPUT && strcmp(seen.items[1], "0\n") != 0) {
         page_problem(page, line, "the command failed:\n%s", seen.items[0]);
         return false;
     }
-    session->runs[session->run_count++] = seen;
+    job->runs[job->run_count++] = seen;
     return true;
 }
 
-static bool run_again(struct page *page, struct session *session) {
-    start_run(page, session);
-    return finish_run(page, session);
+static bool run_again(struct page *page, struct job *job) {
+    start_run(page, job);
+    return finish_run(page, job);
 }
 
 /* ---- Comparing ---- */
 
 /* Compares one command's output with every run, but for the run that the output came from. */
-static struct comparison compare(const struct session *session, struct args outputs, size_t i) {
-    struct comparison comparison = comparison_start(outputs.items[i], session->leeway);
-    for (size_t run = 0; run < session->run_count; run++) {
-        if (session->runs[run].items != outputs.items)
-            comparison_add_run(&comparison, session->runs[run].items[i]);
+static struct comparison compare(const struct job *job, struct args outputs, size_t i) {
+    struct comparison comparison = comparison_start(outputs.items[i], job->leeway);
+    for (size_t run = 0; run < job->run_count; run++) {
+        if (job->runs[run].items != outputs.items)
+            comparison_add_run(&comparison, job->runs[run].items[i]);
     }
     return comparison;
 }
 
-static enum match match_of_command(const struct session *session, struct args outputs, size_t i) {
-    struct comparison comparison = compare(session, outputs, i);
+static enum match match_of_command(const struct job *job, struct args outputs, size_t i) {
+    struct comparison comparison = compare(job, outputs, i);
     return comparison_result(&comparison);
 }
 
-static enum match worst_match(const struct session *session, struct args outputs) {
+static enum match worst_match(const struct job *job, struct args outputs) {
     enum match worst = SAME;
-    for (size_t i = 0; i < session->shown.count; i++) {
-        enum match match = match_of_command(session, outputs, i);
+    for (size_t i = 0; i < job->shown.count; i++) {
+        enum match match = match_of_command(job, outputs, i);
         worst = match < worst ? match : worst;
     }
     return worst;
 }
 
-static bool needs_another_run(const struct session *session, struct args outputs) {
-    enum match match = worst_match(session, outputs);
-    return match != SAME &&
-           session->run_count < (match == OTHER_TEXT ? RUNS_FOR_TEXT : RUNS_FOR_TIMES);
+static bool needs_another_run(const struct job *job, struct args outputs) {
+    enum match match = worst_match(job, outputs);
+    return match != SAME && job->run_count < (match == OTHER_TEXT ? RUNS_FOR_TEXT : RUNS_FOR_TIMES);
 }
 
 /* The run to show: of those that the other runs agree with best, the quickest. */
-static struct args best_run(const struct session *session) {
-    struct args best = session->runs[0];
-    for (size_t i = 1; i < session->run_count; i++) {
-        struct args run = session->runs[i];
-        enum match match = worst_match(session, run), to_beat = worst_match(session, best);
+static struct args best_run(const struct job *job) {
+    struct args best = job->runs[0];
+    for (size_t i = 1; i < job->run_count; i++) {
+        struct args run = job->runs[i];
+        enum match match = worst_match(job, run), to_beat = worst_match(job, best);
         if (match > to_beat || (match == to_beat && total_time(lines_joined(run, "")) <
                                                         total_time(lines_joined(best, ""))))
             best = run;
@@ -191,76 +190,74 @@ static struct args best_run(const struct session *session) {
 }
 
 /* Output that its author has cut down is kept for as long as it matches. */
-static struct args transcript(const struct session *session, struct args seen) {
-    if (session->block->kind == OUTPUT)
+static struct args transcript(const struct job *job, struct args seen) {
+    if (job->block->kind == OUTPUT)
         return lines_of(format("%s\n", lines_joined(output_lines(seen.items[0]), "")));
     const char *text = "";
-    for (size_t i = 0; i < session->commands.count; i++) {
-        const char *shown = session->shown.items[i];
-        bool keep = is_listed(lines_of(shown), ELLIPSIS) &&
-                    match_of_command(session, session->shown, i) == SAME;
-        text = format("%s" PROMPT "%s\n%s", text, session->commands.items[i],
+    for (size_t i = 0; i < job->commands.count; i++) {
+        const char *shown = job->shown.items[i];
+        bool keep =
+            is_listed(lines_of(shown), ELLIPSIS) && match_of_command(job, job->shown, i) == SAME;
+        text = format("%s" PROMPT "%s\n%s", text, job->commands.items[i],
                       keep ? shown : lines_joined(output_lines(seen.items[i]), ""));
     }
     return lines_of(text);
 }
 
-static const char *describe_change(const struct session *session, struct args seen) {
+static const char *describe_change(const struct job *job, struct args seen) {
     size_t i = 0;
-    while (match_of_command(session, session->shown, i) == SAME)
+    while (match_of_command(job, job->shown, i) == SAME)
         i++;
-    struct comparison comparison = compare(session, session->shown, i);
+    struct comparison comparison = compare(job, job->shown, i);
     const char *change =
         comparison_result(&comparison) == OTHER_TEXT
             ? "the output has changed"
             : format("a time has changed, in: %s", comparison_wrong_line(&comparison));
     return format("%s\n  " PROMPT "%s\n  the page has:\n%s  the best of %zu runs printed:\n%s",
-                  change, session->commands.items[i],
-                  lines_joined(lines_of(session->shown.items[i]), "    "), session->run_count,
+                  change, job->commands.items[i],
+                  lines_joined(lines_of(job->shown.items[i]), "    "), job->run_count,
                   lines_joined(lines_of(seen.items[i]), "    "));
 }
 
-static void finish(struct page *page, struct session *session) {
-    bool is_empty = output_lines(lines_joined(session->shown, "")).count == 0;
-    bool has_run = finish_run(page, session);
-    while (has_run && !(is_empty && page->is_refreshing) &&
-           needs_another_run(session, session->shown))
-        has_run = run_again(page, session);
-    if (!has_run || worst_match(session, session->shown) == SAME)
+static void finish(struct page *page, struct job *job) {
+    bool is_empty = output_lines(lines_joined(job->shown, "")).count == 0;
+    bool has_run = finish_run(page, job);
+    while (has_run && !(is_empty && page->is_refreshing) && needs_another_run(job, job->shown))
+        has_run = run_again(page, job);
+    if (!has_run || worst_match(job, job->shown) == SAME)
         return;
 
     /* What goes on the page must not be a run that a busy machine disturbed. */
-    while (
-        has_run && page->is_refreshing &&
-        (session->run_count < RUNS_TO_CHOOSE_FROM || needs_another_run(session, best_run(session))))
-        has_run = run_again(page, session);
-    if (has_run && worst_match(session, session->shown) != SAME) {
-        struct args seen = best_run(session);
-        page_stale(page, session->block, transcript(session, seen), describe_change(session, seen));
+    while (has_run && page->is_refreshing &&
+           (job->run_count < RUNS_TO_CHOOSE_FROM || needs_another_run(job, best_run(job))))
+        has_run = run_again(page, job);
+    if (has_run && worst_match(job, job->shown) != SAME) {
+        struct args seen = best_run(job);
+        page_stale(page, job->block, transcript(job, seen), describe_change(job, seen));
     }
 }
 
 /* Most commands only sleep, so a page's blocks have their first run all at once. */
 void check_commands(struct page *page, unsigned paces) {
-    struct session *sessions = NULL, **last = &sessions;
+    struct job *jobs = NULL, **last = &jobs;
     for (struct block *block = page->blocks; block; block = block->next) {
-        struct session *session = lasting(sizeof *session);
-        *session = (struct session){.block = block, .pace = QUICK};
-        if (block->kind == SNIPPET || block->kind == DIFF || !read_options(page, session) ||
-            !read_commands(page, session) || !(paces & session->pace))
+        struct job *job = lasting(sizeof *job);
+        *job = (struct job){.block = block, .pace = QUICK};
+        if (block->kind == SNIPPET || block->kind == DIFF || !read_options(page, job) ||
+            !read_commands(page, job) || !(paces & job->pace))
             continue;
-        note_obstacle(session, missing_program(lines_joined(session->commands, "")));
-        note_obstacle(session, missing_compiler(session->commands));
-        if (session->obstacle) {
-            page_skip(page, block, session->obstacle);
+        note_obstacle(job, missing_program(lines_joined(job->commands, "")));
+        note_obstacle(job, missing_compiler(job->commands));
+        if (job->obstacle) {
+            page_skip(page, block, job->obstacle);
             continue;
         }
-        start_run(page, session);
-        *last = session;
-        last = &session->next;
+        start_run(page, job);
+        *last = job;
+        last = &job->next;
     }
-    for (struct session *session = sessions; session; session = session->next)
-        process_wait(session->shell.process);
-    for (struct session *session = sessions; session; session = session->next)
-        finish(page, session);
+    for (struct job *job = jobs; job; job = job->next)
+        process_wait(job->shell.process);
+    for (struct job *job = jobs; job; job = job->next)
+        finish(page, job);
 }

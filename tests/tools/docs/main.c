@@ -12,7 +12,7 @@ enum { EXIT_USAGE = 2 };
 static void print_help(FILE *stream) {
     fprintf(stream,
             "Usage: docs_tool [OPTION]... PAGE...\n"
-            "Check the snippets, links and commands of each Markdown PAGE, which is named\n"
+            "Check the snippets, diffs, links and commands of each Markdown PAGE, which is named\n"
             "from the top of the checkout.\n\n"
             "  --refresh    rewrite the blocks that are out of date, slow ones too\n"
             "  --slow       run the commands marked slow, in place of the others\n"

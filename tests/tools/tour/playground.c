@@ -1,4 +1,4 @@
-/* Lends the scripted server to a command typed by hand, so that there is something to fetch. */
+/* Runs a command beside the test server, so that the command has something to fetch. */
 #include "filter.h"
 #include "kit.h"
 
@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { EXIT_USAGE = 2 };
 
 static void print_help(void) {
     printf("Usage: playground [OPTION]... [COMMAND [ARGUMENT]...]\n"
@@ -24,7 +26,8 @@ static void print_help(void) {
            "  web.test          the server, as is any other name that ends in .test\n"
            "  slow.test         the server, after a lookup of one second\n"
            "  slow-MS.test      the server, after a lookup of MS milliseconds\n"
-           "  missing.test      does not exist, and nor does any name outside .test\n\n"
+           "  missing.test      does not exist, and nor does any name outside .test\n"
+           "On macOS they do not work through a script or a system program such as sh.\n\n"
            "Example:\n"
            "  playground build/bin/stage1_blocking --summary {}/delay/500 slow.test/hello\n");
 }
@@ -67,9 +70,19 @@ static int run(struct command command, struct filter *filter, bool is_timed) {
     return exit_code;
 }
 
+/* Without the preloaded library, a name in .test would go to a real name server. */
+static bool names_would_fail(struct command command) {
+    const char *program = program_that_refuses_preload(command);
+    if (!program || !strstr(command_as_typed(command), ".test"))
+        return false;
+    fprintf(stderr, "playground: on macOS, names in .test do not work through %s; use {}\n",
+            program);
+    return true;
+}
+
 static int refuse(const char *word, const char *problem) {
     fprintf(stderr, "playground: %s: %s; see --help\n", word, problem);
-    return 2;
+    return EXIT_USAGE;
 }
 
 int main(int argc, char **argv) {
@@ -97,7 +110,8 @@ int main(int argc, char **argv) {
     struct server *server = server_start();
     if (first == argc)
         serve_until_stopped(server);
-    int exit_code = run(command_for(server, argv + first), &filter, is_timed);
+    struct command command = command_for(server, argv + first);
+    int exit_code = names_would_fail(command) ? EXIT_USAGE : run(command, &filter, is_timed);
     server_stop(server);
     return exit_code;
 }

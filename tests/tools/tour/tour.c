@@ -1,5 +1,5 @@
 /* The tour: gives each stage's real program the same four URLs, and draws what the scripted server
- * saw. Nothing is staged but the server's delays. */
+ * saw. Only the delays are arranged; every time is measured. */
 #include "timeline.h"
 
 #include "kit.h"
@@ -15,15 +15,15 @@
 #define EDIT_AT_SECONDS 0.55
 #define FRAME_SECONDS 0.025
 
-/* The last is the one that the edit adds. */
+/* The last path is added to the list while stage 5 runs. */
 static const char *const paths[LANES_MAX] = {"/delay/300", "/delay/400", "/delay/100", "/delay/200",
                                              "/delay/250"};
 enum { NAMED_LANE = 2, FIRST_LANES = 4, ROUNDS = 3 };
 
-static const struct stop {
+static const struct lesson {
     const char *title, *change;
     const char *options[8];
-} stops[STAGE_COUNT] = {
+} lessons[STAGE_COUNT] = {
     {"Blocking sockets", "One after another", {NULL}},
     {"A selector", "All at once", {NULL}},
     {"The IOLoop", "No stall on a lookup", {NULL}},
@@ -33,7 +33,7 @@ static const struct stop {
      {"--every", "1", "--count", "2", "--autoreload", "--check-time", "0.15"}},
 };
 
-/* One stage's turn. */
+/* One run of one stage. */
 struct visit {
     struct timeline *timeline;
     struct server *server;
@@ -59,7 +59,7 @@ static double elapsed(const struct visit *visit) {
     return seconds_now() - visit->run->started;
 }
 
-/* What has no end yet is still going on. */
+/* An `end` of 0 means that the span is still going on. */
 static void add_span(const struct visit *visit, size_t lane, bool is_lookup, double start,
                      double end) {
     struct timeline *timeline = visit->timeline;
@@ -87,7 +87,7 @@ static void collect_spans(const struct visit *visit) {
         add_span(visit, NAMED_LANE, true, began, lookup_ended(SLOW_NAME, began));
 }
 
-/* Plays the user who adds a URL to the list, and notes when the program says that it has seen. */
+/* Adds a URL to the list, as a user would, and notes when the program says that it is reloading. */
 static void edit_and_watch(const struct visit *visit) {
     struct timeline *timeline = visit->timeline;
     if (timeline->mark_count == 0 && timeline->span_count > 0 && elapsed(visit) > EDIT_AT_SECONDS) {
@@ -136,7 +136,7 @@ static const char *measure(const struct visit *visit) {
         return format("%.2f s, but the lookup held up every URL for %.2f s.", total,
                       round_start(timeline, 0));
     if (timeline->stage == 3)
-        return format("%.2f s. A thread does it, then wakes the loop.", total);
+        return format("%.2f s. A thread looks the name up.", total);
     if (timeline->stage == 4)
         return format("they began at %.2f, %.2f and %.2f s.", round_start(timeline, 0),
                       round_start(timeline, 1), round_start(timeline, 2));
@@ -146,16 +146,16 @@ static const char *measure(const struct visit *visit) {
 }
 
 static void visit_stage(int stage, struct timeline *timeline) {
-    const struct stop *stop = &stops[stage - 1];
+    const struct lesson *lesson = &lessons[stage - 1];
     struct args args = {0};
     args_add_all(&args, ARGS("--urls", LIST));
-    args_add_all(&args, stop->options);
+    args_add_all(&args, lesson->options);
     struct command command = {.program = stage_program(stage), .args = args.items};
     command.cwd = temp_dir();
     struct command shown = {.program = strrchr(command.program, '/') + 1, .args = args.items};
     *timeline = (struct timeline){.stage = stage,
-                                  .title = stop->title,
-                                  .change = stop->change,
+                                  .title = lesson->title,
+                                  .change = lesson->change,
                                   .command = command_as_typed(shown)};
     for (int beat = 0; stage == 4 && beat < ROUNDS; beat++)
         add_mark(timeline, beat, "beat");
@@ -174,8 +174,7 @@ static void visit_stage(int stage, struct timeline *timeline) {
 
 /* The harness prints straight to this terminal, so that its table has colour too. */
 static int show_table(void) {
-    printf(
-        "\nNow the harness puts the same questions to every stage. Each cell is what it saw.\n\n");
+    printf("\nNow the same tests run on every stage. Each cell says what that stage did.\n\n");
     fflush(stdout);
     struct command harness = {.program = bin_path("harness"), .args = ARGS("--table", "lessons")};
     int exit_code = run_in_foreground(harness);

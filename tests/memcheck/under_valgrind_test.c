@@ -1,4 +1,4 @@
-/* Tests the judge of Valgrind's logs: each planted fault must fail, and for the right reason. */
+/* Tests under_valgrind: each planted fault must fail, and for the right reason. */
 #include "kit.h"
 
 #include <signal.h>
@@ -43,7 +43,7 @@ int main(void) {
             return EXIT_SKIP;
         }
         expect_exit(run, plant->exit_code, NULL);
-        expect_contains("the verdict", run->out.data, plant->report, NULL);
+        expect_contains("the report", run->out.data, plant->report, NULL);
     }
     return 0;
 }

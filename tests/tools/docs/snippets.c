@@ -46,7 +46,7 @@ static const char *quote(const struct source *old, const struct source *new, str
         if (old)
             lines = diff_lines(old_span.end ? lines_in(old, old_span) : old_version(old, new, span),
                                lines);
-        add_part(quoted, lines, span.end && span.first == previous_end);
+        add_part(quoted, lines, span.first > 0 && span.first == previous_end);
         previous_end = span.end;
     }
     return NULL;

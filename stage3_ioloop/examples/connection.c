@@ -6,8 +6,8 @@
  * A state is what the handler waits for, and a deadline. Most replies go out in one send, and then
  * the connection never leaves READING.
  *
- * A step returns false when the connection is finished with. Only the handler and the timeout act
- * on that, and last of all, so that no step can be left holding a freed connection. */
+ * A step returns false when the connection should be closed. Only the handler and the timeout free
+ * it, as the last thing that they do, so that no step can use a freed connection. */
 #include "connection.h"
 
 #include <errno.h>
@@ -35,8 +35,10 @@ struct connection {
     ioloop_timeout timeout;
     int64_t expected_until;
 
-    char *unread; /* received and not yet answered: half a request, or pipelined ones */
-    unsigned unread_size;
+    struct request *request; /* the one that has partly arrived, or NULL */
+    size_t unread;           /* bytes that have been received and not yet parsed */
+    char *kept;              /* holds them, at its end, while an earlier reply has to wait */
+    size_t kept_size;
 
     bool head_only, is_last;
     struct reply reply;
@@ -82,7 +84,7 @@ static bool end_reply(struct connection *connection) {
 
 /* Sends what the socket will take. If that is not all, the handler waits for WRITE in place of
  * READ, so a client that does not read its replies gets to make no more requests. The head is the
- * same each time, and is written afresh to save keeping it. */
+ * same each time, so it is formatted again and not stored. */
 static bool send_reply(struct connection *connection) {
     const struct reply *reply = &connection->reply;
     char head[HTTP_REPLY_HEAD_MAX];
@@ -105,17 +107,17 @@ static bool send_reply(struct connection *connection) {
 }
 
 static bool begin_reply(struct connection *connection) {
-    if (connection->all->winding_up && connection->unread_size == 0)
+    if (connection->all->winding_up && connection->unread == 0)
         connection->is_last = true;
     connection->date = time(NULL);
     connection->sent = 0;
     return send_reply(connection);
 }
 
-/* After a bad request there is no telling where the next one starts, so it is the last. */
-static bool refuse(struct connection *connection, int status, bool head_only) {
+/* After a bad request we cannot know where the next one starts, so this reply is the last. */
+static bool refuse(struct connection *connection, int status) {
     connection->reply = http_error(status);
-    connection->head_only = head_only;
+    connection->head_only = connection->request->head_only;
     connection->is_last = true;
     return begin_reply(connection);
 }
@@ -130,60 +132,65 @@ static bool answer(struct connection *connection, const struct request *request)
 
 /* ---- Reading ---- */
 
-/* Moves the unread bytes to the start of the inbox. */
-static void take_unread(struct connection *connection) {
-    if (connection->unread)
-        memcpy(inbox, connection->unread, connection->unread_size);
-    free(connection->unread);
-    connection->unread = NULL;
+static void forget_request(struct connection *connection) {
+    free(connection->request);
+    connection->request = NULL;
 }
 
-/* Moves them out again, since the next handler will use the inbox. */
-static bool keep_unread(struct connection *connection, const char *bytes) {
-    if (connection->state == CLOSING)
-        connection->unread_size = 0;
-    if (connection->unread_size == 0)
-        return true;
-    connection->unread = malloc(connection->unread_size);
-    if (connection->unread)
-        memcpy(connection->unread, bytes, connection->unread_size);
-    return connection->unread != NULL;
-}
-
-/* Answers the requests in the inbox. It stops at a reply that has to wait, and that is all it takes
- * to keep pipelined replies in order. */
-static bool answer_all(struct connection *connection) {
-    const char *bytes = inbox;
-    while (connection->state == READING && connection->unread_size > 0) {
-        struct request request;
-        int status = http_read_request(&request, bytes, connection->unread_size);
+/* Parses the unread bytes, which stop at `end`, and answers each whole request. It stops at a reply
+ * that has to wait. That keeps the replies in order when a client pipelines: sends more requests
+ * without waiting for the first reply. */
+static bool answer_all(struct connection *connection, const char *end) {
+    bool goes_on = true;
+    while (goes_on && connection->state == READING && connection->unread > 0) {
+        if (!connection->request)
+            connection->request = http_new_request();
+        struct request *request = connection->request;
+        if (!request)
+            return false;
+        size_t used;
+        int status =
+            http_read_request(request, end - connection->unread, connection->unread, &used);
+        connection->unread -= used;
         if (status == HTTP_INCOMPLETE)
             break;
-        bytes += request.size;
-        connection->unread_size -= (unsigned)request.size;
-        if (status == HTTP_OK ? !answer(connection, &request)
-                              : !refuse(connection, status, request.head_only))
-            return false;
+        goes_on = status == HTTP_OK ? answer(connection, request) : refuse(connection, status);
+        forget_request(connection);
     }
-    return keep_unread(connection, bytes);
+    if (connection->state == CLOSING)
+        connection->unread = 0;
+    return goes_on;
+}
+
+/* Copies the unread bytes out of the inbox, since the next handler will use it. */
+static bool keep_unread(struct connection *connection, const char *end) {
+    connection->kept_size = connection->unread;
+    connection->kept = malloc(connection->kept_size);
+    if (connection->kept)
+        memcpy(connection->kept, end - connection->kept_size, connection->kept_size);
+    return connection->kept != NULL;
 }
 
 /* One recv, and not a loop of them, so that a fast client cannot keep the others waiting. */
 static bool receive(struct connection *connection) {
-    take_unread(connection);
-    size_t used = connection->unread_size;
-    ssize_t size = recv(connection->fd, inbox + used, sizeof inbox - used, 0);
-    if (size == 0 || (size < 0 && !can_try_again()))
-        return false;
-    if (size > 0)
-        connection->unread_size += (unsigned)size;
-    return answer_all(connection);
+    ssize_t size = recv(connection->fd, inbox, sizeof inbox, 0);
+    if (size <= 0)
+        return size < 0 && can_try_again();
+    connection->unread = (size_t)size;
+    return answer_all(connection, inbox + size) &&
+           (connection->unread == 0 || keep_unread(connection, inbox + size));
 }
 
 /* Requests that came in behind a slow reply have left the socket, so no event will tell of them. */
 static bool catch_up(struct connection *connection) {
-    take_unread(connection);
-    return answer_all(connection);
+    if (!connection->kept)
+        return true;
+    bool goes_on = answer_all(connection, connection->kept + connection->kept_size);
+    if (connection->unread == 0) {
+        free(connection->kept);
+        connection->kept = NULL;
+    }
+    return goes_on;
 }
 
 /* ---- What the loop calls ---- */
@@ -199,7 +206,8 @@ static void drop(struct connection *connection) {
     ioloop_remove_timeout(all->loop, connection->timeout);
     ioloop_remove_handler(all->loop, connection->fd);
     close(connection->fd);
-    free(connection->unread);
+    free(connection->request);
+    free(connection->kept);
     free(connection);
 }
 
@@ -217,8 +225,9 @@ static void time_is_up(void *arg) {
     bool goes_on = false;
     if (connection->state == DELAYING)
         goes_on = begin_reply(connection);
-    else if (connection->state == READING && connection->unread_size > 0)
-        goes_on = refuse(connection, 408, false);
+    else if (connection->state == READING && connection->request)
+        goes_on = refuse(connection, 408);
+    forget_request(connection);
     if (!goes_on || !catch_up(connection))
         drop(connection);
 }
@@ -237,7 +246,7 @@ int connections_add(struct connections *all, int fd) {
         all->first->previous = connection;
     all->first = connection;
 
-    /* Or TCP would hold back a small reply until the one before it had been acknowledged. */
+    /* Without this, TCP holds back a small reply until the one before it is acknowledged. */
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (ioloop_prepare_fd(fd) == 0 &&
         ioloop_add_handler(all->loop, fd, IOLOOP_READ, client_is_ready, connection) == 0 &&
@@ -251,7 +260,7 @@ int connections_add(struct connections *all, int fd) {
 bool connections_are_busy(const struct connections *all) {
     int64_t now = ioloop_time(all->loop);
     for (const struct connection *each = all->first; each; each = each->next) {
-        if (each->state == DELAYING || each->state == WRITING || each->unread_size > 0 ||
+        if (each->state == DELAYING || each->state == WRITING || each->request ||
             each->expected_until > now)
             return true;
     }

@@ -1,18 +1,13 @@
-/* Reads requests and writes the heads of replies, by RFC 9110 and RFC 9112. A request is judged
- * line by line, so a bad one is refused without waiting for its end. */
+/* Reads requests and writes the heads of replies, by RFC 9110 and RFC 9112. A request is checked
+ * line by line, so a bad one is refused without waiting for its end. The parser keeps its place
+ * between pieces, so a request that arrives a byte at a time is still read only once. */
 #include "http.h"
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* What the lines so far have said, where it takes more than one line to judge. */
-struct notes {
-    bool is_http_1_0;
-    bool has_host, has_length, has_encoding;
-    bool has_body, is_chunked;
-};
 
 /* How many characters at the start are letters, digits or among `others`. */
 static size_t span(const char *text, const char *others) {
@@ -33,7 +28,7 @@ static char *split_token(char *text, char separator) {
 
 /* ---- The request line ---- */
 
-static int judge_method(const char *method) {
+static int check_method(const char *method) {
     static const char *const known[] = {"POST",    "PUT",   "DELETE",  "PATCH",
                                         "OPTIONS", "TRACE", "CONNECT", NULL};
     if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0)
@@ -64,7 +59,7 @@ static bool is_version(const char *text) {
            isdigit((unsigned char)text[7]) && !text[8];
 }
 
-static int read_request_line(struct request *request, struct notes *notes, char *line) {
+static int read_request_line(struct request *request, char *line) {
     char *target = split_token(line, ' ');
     char *space = target ? strpbrk(target, " \t") : NULL;
     if (!space || *space != ' ' || !is_version(space + 1))
@@ -73,8 +68,8 @@ static int read_request_line(struct request *request, struct notes *notes, char 
     const char *number = space + strlen(" HTTP/");
     if (number[0] != '1')
         return 505;
-    request->is_last = notes->is_http_1_0 = number[2] == '0';
-    int status = judge_method(line);
+    request->is_last = request->seen.is_http_1_0 = number[2] == '0';
+    int status = check_method(line);
     return status == HTTP_OK ? read_target(request, target) : status;
 }
 
@@ -96,83 +91,107 @@ static bool list_has(char *list, const char *wanted) {
     return false;
 }
 
-static int read_header(struct request *request, struct notes *notes, char *name) {
+/* Several Transfer-Encoding lines make one list. */
+static void read_codings(struct progress *seen, char *list) {
+    char *rest;
+    seen->has_encoding = true;
+    for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        const char *coding = trim(item);
+        if (!*coding)
+            continue;
+        seen->ends_chunked = strcasecmp(coding, "chunked") == 0;
+        if (!seen->ends_chunked)
+            seen->has_other_coding = true;
+    }
+}
+
+static int read_header(struct request *request, char *name) {
+    struct progress *seen = &request->seen;
     char *value = split_token(name, ':'); /* this refuses a folded line, and a space before ':' */
     if (!value)
         return 400;
     value = trim(value);
     if (strcasecmp(name, "Host") == 0) {
-        if (notes->has_host || value[span(value, ".:-_~%[]!$&'()*+,;=")])
+        if (seen->has_host || value[span(value, ".:-_~%[]!$&'()*+,;=")])
             return 400;
-        notes->has_host = true;
+        seen->has_host = true;
     } else if (strcasecmp(name, "Content-Length") == 0) {
-        if (notes->has_length || !*value || value[strspn(value, "0123456789")])
+        if (seen->has_length || !*value || value[strspn(value, "0123456789")])
             return 400;
-        notes->has_length = true;
-        notes->has_body = value[strspn(value, "0")] != '\0';
+        seen->has_length = true;
+        seen->has_body = value[strspn(value, "0")] != '\0';
     } else if (strcasecmp(name, "Transfer-Encoding") == 0) {
-        char *comma = strrchr(value, ',');
-        notes->has_encoding = true;
-        notes->is_chunked = list_has(comma ? comma : value, "chunked"); /* the last one counts */
+        read_codings(seen, value);
     } else if (strcasecmp(name, "Connection") == 0 && list_has(value, "close")) {
         request->is_last = true;
     }
     return HTTP_OK;
 }
 
-/* A body means nothing in GET or HEAD. To overlook one would be to take it for the next request. */
-static int judge_headers(const struct notes *notes) {
-    if (!notes->has_host && !notes->is_http_1_0)
+/* A body means nothing in GET or HEAD. If we ignored one, we would read it as the next request. */
+static int check_headers(const struct progress *seen) {
+    if (!seen->has_host && !seen->is_http_1_0)
         return 400;
-    if (notes->has_encoding)
-        return notes->is_chunked && !notes->has_length && !notes->is_http_1_0 ? 411 : 400;
-    return notes->has_body ? 413 : HTTP_OK;
+    if (!seen->has_encoding)
+        return seen->has_body ? 413 : HTTP_OK;
+    if (!seen->ends_chunked || seen->has_length || seen->is_http_1_0)
+        return 400;
+    return seen->has_other_coding ? 501 : 411;
 }
 
 /* ---- The whole request ---- */
 
-/* Copies out the line at *at, without its CRLF or LF, and moves *at past it. */
-static int take_line(char line[HTTP_LINE_MAX + 1], const char *bytes, size_t size, size_t *at,
-                     int too_long) {
-    size_t length = 0;
-    for (size_t i = *at; i < size; i++) {
-        if (bytes[i] == '\n') {
-            line[length] = '\0';
-            *at = i + 1;
-            return HTTP_OK;
-        }
-        if (bytes[i] == '\r' && (i + 1 == size || bytes[i + 1] == '\n'))
-            continue;
-        if (((unsigned char)bytes[i] < ' ' && bytes[i] != '\t') || bytes[i] == 0x7f)
-            return 400;
-        if (length == HTTP_LINE_MAX)
-            return too_long;
-        line[length++] = bytes[i];
-    }
-    return size < HTTP_REQUEST_MAX ? HTTP_INCOMPLETE : 431;
+static int end_line(struct request *request) {
+    struct progress *seen = &request->seen;
+    bool is_blank = seen->line_length == 0;
+    request->line[seen->line_length] = '\0';
+    seen->line_length = 0;
+    seen->after_cr = false;
+    if (is_blank) /* it ends the head, but blank lines before a request are allowed */
+        return seen->has_request_line ? check_headers(seen) : HTTP_INCOMPLETE;
+    int status = seen->has_request_line ? read_header(request, request->line)
+                                        : read_request_line(request, request->line);
+    seen->has_request_line = true;
+    return status == HTTP_OK ? HTTP_INCOMPLETE : status;
 }
 
-int http_read_request(struct request *request, const char *bytes, size_t size) {
-    struct notes notes = {0};
-    char line[HTTP_LINE_MAX + 1];
-    int status;
-    size_t start;
-    request->size = 0;
-    do { /* blank lines before a request are allowed */
-        start = request->size;
-        status = take_line(line, bytes, size, &request->size, 414);
-    } while (status == HTTP_OK && !line[0]);
-    request->head_only = size - start >= 5 && memcmp(bytes + start, "HEAD ", 5) == 0;
-    if (status == HTTP_OK)
-        status = read_request_line(request, &notes, line);
-
-    while (status == HTTP_OK) {
-        status = take_line(line, bytes, size, &request->size, 431);
-        if (status == HTTP_OK && !line[0])
-            return judge_headers(&notes);
-        if (status == HTTP_OK)
-            status = read_header(request, &notes, line);
+/* A line ends in CRLF or LF. */
+static int read_byte(struct request *request, char byte) {
+    struct progress *seen = &request->seen;
+    if (byte == '\n')
+        return end_line(request);
+    if (seen->after_cr)
+        return 400;
+    if (byte == '\r') {
+        seen->after_cr = true;
+        return HTTP_INCOMPLETE;
     }
+    if (((unsigned char)byte < ' ' && byte != '\t') || byte == 0x7f)
+        return 400;
+    if (seen->line_length == HTTP_LINE_MAX)
+        return seen->has_request_line ? 431 : 414;
+    request->line[seen->line_length++] = byte;
+    if (!seen->has_request_line && seen->line_length == 5) /* even a refusal of HEAD has no body */
+        request->head_only = memcmp(request->line, "HEAD ", 5) == 0;
+    return HTTP_INCOMPLETE;
+}
+
+struct request *http_new_request(void) {
+    struct request *request = malloc(sizeof *request);
+    if (request) /* the two buffers are large, and need no clearing */
+        memset(request, 0, offsetof(struct request, path));
+    return request;
+}
+
+int http_read_request(struct request *request, const char *bytes, size_t size, size_t *used) {
+    int status = HTTP_INCOMPLETE;
+    size_t at = 0;
+    while (status == HTTP_INCOMPLETE && at < size) {
+        status = read_byte(request, bytes[at++]);
+        if (++request->seen.size == HTTP_REQUEST_MAX && status == HTTP_INCOMPLETE)
+            status = 431;
+    }
+    *used = at;
     return status;
 }
 

@@ -11,11 +11,20 @@ enum { HTTP_INCOMPLETE = 0, HTTP_OK = 200 };
 
 #define HTTP_PLAIN_TEXT "text/plain; charset=utf-8"
 
+/* What the parser has seen of a request so far. Only http.c uses it. */
+struct progress {
+    size_t size, line_length;
+    bool after_cr, has_request_line;
+    bool is_http_1_0, has_host, has_length, has_body;
+    bool has_encoding, ends_chunked, has_other_coding;
+};
+
 struct request {
-    size_t size;                  /* of the whole request, with the blank line that ends it */
-    bool head_only;               /* the method is HEAD */
-    bool is_last;                 /* the connection is to close after the reply */
+    bool head_only; /* the method is HEAD */
+    bool is_last;   /* the connection is to close after the reply */
+    struct progress seen;
     char path[HTTP_LINE_MAX + 1]; /* without the query, and not decoded */
+    char line[HTTP_LINE_MAX + 1]; /* the line that is arriving */
 };
 
 /* A reply owns nothing. What it points to must last as long as the server. */
@@ -26,10 +35,13 @@ struct reply {
     size_t size;
 };
 
-/* Reads the request that `bytes` begins with. Returns HTTP_OK, HTTP_INCOMPLETE if more bytes are
- * needed, or the status to refuse it with. HTTP_REQUEST_MAX bytes are always enough to tell. After
- * a refusal, only `head_only` means anything. */
-int http_read_request(struct request *request, const char *bytes, size_t size);
+/* Returns a request of which nothing has been read, for the caller to free, or NULL. */
+struct request *http_new_request(void);
+
+/* Reads the next piece of a request, and sets *used to the number of bytes that it took. Returns
+ * HTTP_INCOMPLETE if it took them all and needs more, HTTP_OK, or the status to refuse the request
+ * with. After a refusal, only `head_only` means anything. */
+int http_read_request(struct request *request, const char *bytes, size_t size, size_t *used);
 
 /* A reply whose body is the name of its status. */
 struct reply http_error(int status);

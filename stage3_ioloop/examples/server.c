@@ -3,23 +3,26 @@
 #include "server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum { ACCEPTS_PER_TURN = 64 }; /* so that a crowd of new clients cannot hold up the old ones */
-#define REST_TIME (20 * IOLOOP_MILLISECOND)
+#define PAUSE_TIME (20 * IOLOOP_MILLISECOND)
 #define DRAIN_CHECK_TIME IOLOOP_MILLISECOND
 
 struct server {
     struct ioloop *loop;
     int listener;
     struct connections connections;
-    ioloop_timeout timeout; /* while not accepting: the end of a rest, or a drain's next check */
+    ioloop_timeout timeout; /* while not accepting: the end of a pause, or a drain's next check */
+    bool takes_high_fds;    /* the loop has taken a descriptor of FD_SETSIZE or more */
     int64_t drain_deadline;
     ioloop_callback *drained;
     void *drained_arg;
@@ -40,7 +43,8 @@ int server_listen(int port) {
     if (fd < 0)
         return -1;
     /* Without SO_REUSEADDR, the last run's closed connections would hold the port for a minute.
-     * listen cuts the length of the queue down to the most that the system allows. */
+     * listen cuts the length of the queue down to the most that the system allows: by default,
+     * 4,096 on Linux and 128 on macOS. */
     if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, INT_MAX) == 0 &&
         ioloop_prepare_fd(fd) == 0)
@@ -61,27 +65,49 @@ static void stop_accepting(struct server *server) {
 static void start_accepting(void *arg) {
     struct server *server = arg;
     if (ioloop_update_handler(server->loop, server->listener, IOLOOP_READ) < 0)
-        server->timeout = ioloop_call_later(server->loop, REST_TIME, start_accepting, server);
+        server->timeout = ioloop_call_later(server->loop, PAUSE_TIME, start_accepting, server);
 }
 
-/* With no descriptor to spare, accept fails and the client stays in the queue. So the listener
- * stays readable, and the loop would spin on it. Look away for a moment. */
-static void rest(struct server *server) {
+/* While a client waits in the queue the listener stays readable, and the loop would spin on it. So
+ * stop watching it for a moment. */
+static void pause_accepting(struct server *server) {
     stop_accepting(server);
-    server->timeout = ioloop_call_later(server->loop, REST_TIME, start_accepting, server);
+    server->timeout = ioloop_call_later(server->loop, PAUSE_TIME, start_accepting, server);
     if (!server->timeout)
         start_accepting(server);
+}
+
+static ioloop_handler accept_clients;
+
+/* A client that has left the queue cannot be put back, so find out first whether we can serve it.
+ * With no descriptor free, accept on macOS drops the client. And select cannot watch a descriptor
+ * of FD_SETSIZE or more. A copy of the listener gets the number that the client would get. */
+static bool has_room(struct server *server) {
+    int fd = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    if (fd >= FD_SETSIZE && !server->takes_high_fds &&
+        ioloop_add_handler(server->loop, fd, IOLOOP_READ, accept_clients, server) == 0) {
+        ioloop_remove_handler(server->loop, fd);
+        server->takes_high_fds = true;
+    }
+    close(fd);
+    return fd < FD_SETSIZE || server->takes_high_fds;
 }
 
 static void accept_clients(int listener, unsigned events, void *arg) {
     (void)events;
     struct server *server = arg;
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        if (!has_room(server)) {
+            pause_accepting(server);
+            return;
+        }
         int fd = accept(listener, NULL, NULL);
         if (fd < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED))
             return; /* nobody is waiting, or the one who was has given up */
         if (fd < 0 || connections_add(&server->connections, fd) < 0) {
-            rest(server);
+            pause_accepting(server);
             return;
         }
     }
@@ -109,8 +135,7 @@ struct server *server_new(struct ioloop *loop, int listener, int64_t timeout, re
 
 /* ---- Winding down ---- */
 
-/* A connection can stop being busy just by staying quiet, which is not an event. So keep looking.
- */
+/* A connection stops being busy if it stays quiet, and no event says so. So check repeatedly. */
 static void check_drain(void *arg) {
     struct server *server = arg;
     server->timeout = 0;

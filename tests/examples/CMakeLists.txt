@@ -4,6 +4,17 @@ target_link_libraries(examples PRIVATE harness_kit)
 put_in_bin(examples)
 add_scenario_tests(examples LABELS examples)
 
+# Like the harness's stand-ins, these must not bring a sanitizer with them.
+set(stand_ins "")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_library(example_stand_ins MODULE preload/stand_ins.c)
+  target_compile_options(example_stand_ins PRIVATE -fno-sanitize=all)
+  target_link_options(example_stand_ins PRIVATE -fno-sanitize=all)
+  add_dependencies(examples example_stand_ins)
+  set(stand_ins $<TARGET_FILE:example_stand_ins>)
+endif()
+target_compile_definitions(examples PRIVATE "STAND_INS=\"${stand_ins}\"")
+
 # `threads` has stage 1's command line and output, so it must pass stage 1's scenarios for those.
 if(1 IN_LIST IOLOOP_STAGES)
   add_test(NAME stage1.examples.threads-as-stage1

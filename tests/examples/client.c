@@ -21,6 +21,10 @@ void expect_help(void) {
     expect_refusal(EXAMPLE("--no-such-option"), 2, "--no-such-option");
 }
 
+const char *stand_ins(void) {
+    return STAND_INS[0] ? STAND_INS : NULL;
+}
+
 struct served serve(struct command command) {
     static const char start[] = "listening on http://127.0.0.1:";
     struct process *process = process_start(command);

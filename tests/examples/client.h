@@ -4,7 +4,7 @@
 
 #include "kit.h"
 
-extern const struct scenario threads[], hello[], hello_limits[], sweep[], reloading[];
+extern const struct scenario threads[], hello[], hello_limits[], sweep[], coroutine[], reloading[];
 
 /* The program under test, with these arguments. */
 #define EXAMPLE(...) ((struct command){.program = tested_program(), .args = ARGS(__VA_ARGS__)})
@@ -14,6 +14,9 @@ void expect_refusal(struct command command, int code, const char *part);
 
 /* --help works, and has a usage line and an example. */
 void expect_help(void);
+
+/* The library of preload/stand_ins.c, for a command's `preload`. NULL if this is not Linux. */
+const char *stand_ins(void);
 
 struct served {
     struct process *process;

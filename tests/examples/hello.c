@@ -6,6 +6,7 @@
 
 #define GREETING "Hello, world\n"
 #define HOST "Host: test\r\n"
+#define CODING(list) "Transfer-Encoding: " list "\r\n"
 
 static const char *command_line(void) {
     expect_help();
@@ -99,6 +100,13 @@ static const char *bad_requests(void) {
         {400, "GET / HTTP/1.1\r\n" HOST "Name : value\r\n\r\n"},
         {400, "GET / HTTP/1.1\r\n" HOST "Content-Length: -1\r\n\r\n"},
         {400, "GET / HTTP/1.1\r\n" HOST "Transfer-Encoding: gzip\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\n" HOST "Content-Length junk: 0\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\n" HOST "Name: a\rb\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\n" HOST CODING("chunked, gzip") "\r\n"},
+        {400, "GET / HTTP/1.1\r\n" HOST CODING("chunkedx") "\r\n"},
+        {411, "GET / HTTP/1.1\r\n" HOST CODING("Chunked, ,") "\r\n"},
+        {501, "GET / HTTP/1.1\r\n" HOST CODING("gzip, chunked") "\r\n"},
+        {501, "GET / HTTP/1.1\r\n" HOST CODING("gzip") CODING("chunked") "\r\n"},
         {405, "POST / HTTP/1.1\r\n" HOST "Content-Length: 2\r\n\r\nhi"},
         {411, "GET / HTTP/1.1\r\n" HOST "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n"},
         {413, format("GET / HTTP/1.1\r\n" HOST "Content-Length: 30\r\n\r\n%s", request_for("/"))},
@@ -119,6 +127,23 @@ static const char *bad_requests(void) {
             expect_contains("the head", answer.head, "\r\nAllow: GET, HEAD\r\n", NULL);
         expect_closed(&client, "nothing after a bad request can be trusted");
     }
+    stop_serving(server);
+    return OK;
+}
+
+static const char *similar_names(void) {
+    struct served server = serve(EXAMPLE("0"));
+    struct client client = client_open(server);
+    for (const char *const *header =
+             ARGS("Content-Length-X: 1", "X-Content-Length: 1", "Transfer-Encodings: chunked",
+                  "Hostname: other", "Connections: close", "Connection: closed");
+         *header; header++) {
+        net_send_text(client.fd, format("GET / HTTP/1.1\r\n" HOST "%s\r\n\r\n", *header));
+        struct answer answer = client_read(&client);
+        expect_number(*header, answer.status, 200, NULL);
+        expect_lacks(*header, answer.head, "close", NULL);
+    }
+    client_close(&client);
     stop_serving(server);
     return OK;
 }
@@ -148,6 +173,7 @@ const struct scenario hello[] = {
     {"split-request", "a request may be cut at any byte", split_request, HELLO},
     {"bad-requests", "malformed, oversized and unsupported ones get their status", bad_requests,
      HELLO},
+    {"similar-names", "only the exact name is that header", similar_names, HELLO},
     {"with-curl", "curl gets two greetings on one connection", with_curl, HELLO},
     {0},
 };

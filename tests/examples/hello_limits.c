@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -76,12 +77,63 @@ static const char *short_writes(void) {
     return OK;
 }
 
+/* The CPU time that a server takes for 96 KB of heads, when each recv brings it a few bytes. */
+static double cost_of_trickling(int lines_in_a_head) {
+    struct command command = EXAMPLE("0");
+    command.preload = preload_path("stutter");
+    struct served server = serve(command);
+    struct client client = client_open(server);
+    const char *head = format("GET / HTTP/1.1\r\nHost: test\r\n%s\r\n",
+                              repeated("A: b\r\n", (size_t)lines_in_a_head));
+    for (int lines = 0; lines < 16000; lines += lines_in_a_head) {
+        net_send_text(client.fd, head);
+        expect_number("the status", client_read(&client).status, 200, NULL);
+    }
+    client_close(&client);
+    stop_serving(server);
+    return server.process->cpu_seconds;
+}
+
+static const char *trickled_head(void) {
+    double in_small_heads = cost_of_trickling(200), in_large_heads = cost_of_trickling(4000);
+    expect_between("the cost of a byte in a large head, as a percentage of that in a small one",
+                   (long)(100 * in_large_heads / in_small_heads), 0, 500,
+                   "each piece makes it read the head again from the start");
+    return OK;
+}
+
+/* The clients connect one at a time, and few have to wait, since macOS queues only 128. */
+static const char *past_fd_setsize(void) {
+    enum { SERVED_AT_ONCE = FD_SETSIZE - 30, CLIENTS = FD_SETSIZE + 30 };
+    if (raise_descriptor_limit() < CLIENTS + 200)
+        skip("there are not enough descriptors here");
+    struct command command = EXAMPLE("0", "--timeout", "3600");
+    command.env = ARGS("IOLOOP_BACKEND=select");
+    struct served server = serve(command);
+    static struct client clients[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++) {
+        clients[i] = client_open(server);
+        net_send_text(clients[i].fd, request_for("/"));
+        if (i < SERVED_AT_ONCE)
+            client_read(&clients[i]);
+    }
+    expect_true(!net_readable(clients[CLIENTS - 1].fd, 0.1), "the last client to wait", NULL);
+    for (int i = 0; i < CLIENTS; i++) {
+        if (i >= SERVED_AT_ONCE)
+            expect_number("the status", client_read(&clients[i]).status, 200, NULL);
+        client_close(&clients[i]);
+    }
+    stop_serving(server);
+    return OK;
+}
+
+/* On Linux, accept is made to drop a client that it has no descriptor for, as it does on macOS. */
 static const char *out_of_descriptors(void) {
     enum { CLIENTS = 50 };
     struct command command = EXAMPLE("0");
     command.max_descriptors = 32;
-    if (valgrind_is_on())
-        skip("Valgrind closes a connection that it has no descriptor for");
+    command.preload = stand_ins();
+    command.env = ARGS("LIKE_XNU=1");
     struct served server = serve(command);
     struct client clients[CLIENTS];
     for (int i = 0; i < CLIENTS; i++) {
@@ -96,8 +148,10 @@ static const char *out_of_descriptors(void) {
     }
     expect_number("the status afterwards", get(server, "/").status, 200, NULL);
     stop_serving(server);
-    expect_between("the milliseconds of CPU used", (long)(server.process->cpu_seconds * 1000), 0,
-                   200, "the listener stays readable while accept fails, and the loop spins");
+    if (!valgrind_is_on())
+        expect_between("the milliseconds of CPU used", (long)(server.process->cpu_seconds * 1000),
+                       0, 200,
+                       "the listener stays readable while accept fails, and the loop spins");
     return OK;
 }
 
@@ -152,6 +206,9 @@ const struct scenario hello_limits[] = {
     {"short-writes", "one that reads them late gets every byte", short_writes, HELLO},
     {"out-of-descriptors", "50 clients under ulimit -n 32 are all served, with no spinning",
      out_of_descriptors, HELLO},
+    {"past-fd-setsize", "on select, clients past FD_SETSIZE wait their turn", past_fd_setsize,
+     HELLO},
+    {"trickled-head", "a head that arrives in pieces is read only once", trickled_head, HELLO},
     {"idle-crowd", "10,000 idle connections are held, with no buffer for each", idle_crowd, HELLO},
     {"wrk-in-a-crowd", "wrk sees no error meanwhile", wrk_in_a_crowd, HELLO, .is_slow = true},
     {0},

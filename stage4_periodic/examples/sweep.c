@@ -1,23 +1,24 @@
 /* The classic job for a PeriodicCallback: every so often, clear the old files out of a folder.
  *
- * Others can write to a temporary folder, so nothing here builds a path. Every call names one entry
- * of a folder that was opened once, and no link or rename can make it mean a file elsewhere. */
+ * This file has the passes and the output. Other programs can change the folder at any moment, and
+ * sweep_folder.c and sweep_delete.c see to it that the wrong file is never deleted. */
 #include "cli.h"
 #include "ioloop.h"
 #include "periodic.h"
+#include "sweep_delete.h"
+#include "sweep_folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char help[] =
     "Usage: sweep DIR --older-than SEC [OPTION]...\n"
-    "List the regular files directly in DIR that were last modified more than SEC seconds ago.\n"
-    "Links and subfolders are left alone. The first pass is at once.\n\n"
+    "List the regular files directly in DIR that arrived there, and were last changed, more than\n"
+    "SEC seconds ago. Links and subfolders are left alone. The first pass is at once.\n\n"
     "      --delete          delete the files; without it, nothing is changed\n"
     "      --every SEC       the time between passes; default 1800\n"
     "      --count N         stop after N passes\n"
@@ -31,75 +32,165 @@ struct sweep {
     int64_t older_than, every;
     long count; /* 0: until stopped */
     bool deleting;
+    const char *path; /* DIR */
+    char *resolved;   /* DIR, without the links that it had at the start */
 
     struct cli *cli;
     struct ioloop *loop;
-    DIR *folder;
     long passes;
     bool in_pass;
+    DIR *folder;            /* open during a pass */
+    bool folder_is_lost;    /* the last pass could not open it, and that has been said */
     struct timespec cutoff; /* on the wall clock, since that is what dates a file */
+
+    char *line; /* the line about the latest file, until all of it has been written */
+    size_t line_size, line_written;
 };
 
-/* ---- One entry ---- */
-
-static bool is_before(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
-}
-
-/* Returns -1 with errno set if a call failed. Should the file be swapped for a link between the two
- * calls, it is the link that goes: unlinkat never follows one. */
-static int sweep_entry(const struct sweep *sweep, const char *name) {
-    struct stat info;
-    if (fstatat(dirfd(sweep->folder), name, &info, AT_SYMLINK_NOFOLLOW) < 0)
-        return -1;
-    if (!S_ISREG(info.st_mode) || !is_before(info.st_mtim, sweep->cutoff))
-        return 0;
-    if (sweep->deleting && unlinkat(dirfd(sweep->folder), name, 0) < 0)
-        return -1;
-    printf("%s ", sweep->deleting ? "deleted" : "would delete");
-    cli_print_name(stdout, name);
-    printf("\n");
-    return 0;
-}
-
-/* ---- One pass ---- */
+/* ---- Output ---- */
 
 static void give_up(struct sweep *sweep, const char *subject) {
     cli_fail(sweep->cli, subject, strerror(errno));
     ioloop_stop(sweep->loop);
 }
 
-/* Returns false at the end of the folder. */
+static void drop_line(struct sweep *sweep) {
+    free(sweep->line);
+    sweep->line = NULL;
+}
+
+static int make_line(struct sweep *sweep, const char *name) {
+    FILE *stream = open_memstream(&sweep->line, &sweep->line_size);
+    if (!stream)
+        return -1;
+    fputs(sweep->deleting ? "deleted " : "would delete ", stream);
+    cli_print_name(stream, name);
+    putc('\n', stream);
+    sweep->line_written = 0;
+    return fclose(stream);
+}
+
+/* If the output fails, sweep stops, and this one line goes to standard error. */
+static void write_line(struct sweep *sweep) {
+    ssize_t size = write(STDOUT_FILENO, sweep->line + sweep->line_written,
+                         sweep->line_size - sweep->line_written);
+    if (size < 0 && errno != EAGAIN && errno != EINTR) {
+        give_up(sweep, "cannot write output");
+        fprintf(stderr, "sweep: %s", sweep->line);
+    }
+    if (size > 0)
+        sweep->line_written += (size_t)size;
+    if (sweep->line_written == sweep->line_size)
+        drop_line(sweep);
+}
+
+/* Returns standard output or standard error if a write to it would have to wait, or else -1. They
+ * are not made non-blocking, because that would change them for the shell as well. */
+static int full_stream(void) {
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) == 0)
+            return fd;
+    }
+    return -1;
+}
+
+/* ---- One entry ---- */
+
+/* Leaves a line to be written if the file was old. Returns -1 with errno set if a call failed. */
+static int sweep_entry(struct sweep *sweep, const char *name) {
+    int folder = dirfd(sweep->folder);
+    if (is_set_aside(name))
+        return sweep->deleting ? put_back(folder, name) : 0;
+    struct stat file;
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) < 0)
+        return -1;
+    if (!file_is_old(&file, sweep->cutoff))
+        return 0;
+    int result = make_line(sweep, name); /* first: it needs memory, so it can fail */
+    if (result == 0)
+        result = sweep->deleting ? delete_if_old(folder, name, sweep->cutoff) : 1;
+    if (result != 1)
+        drop_line(sweep);
+    return result;
+}
+
+/* Returns false at the end of the folder, or if the folder has been renamed during the pass. */
 static bool sweep_next(struct sweep *sweep) {
+    if (!folder_is_at(sweep->folder, sweep->path))
+        return false;
     errno = 0;
     const struct dirent *entry = readdir(sweep->folder);
     if (!entry && errno != 0)
-        cli_fail(sweep->cli, sweep->cli->operands[0], strerror(errno));
-    if (entry && sweep_entry(sweep, entry->d_name) < 0 && errno != ENOENT) /* it went by itself */
+        cli_fail(sweep->cli, sweep->path, strerror(errno));
+    if (!entry || sweep_entry(sweep, entry->d_name) >= 0)
+        return entry != NULL;
+    if (errno == EEXIST)
+        cli_say(sweep->cli, entry->d_name,
+                "two files have one name; one is kept in .sweep-aside-*");
+    else if (errno != ENOENT) /* ENOENT: another program removed it first */
         cli_fail(sweep->cli, entry->d_name, strerror(errno));
-    return entry != NULL;
+    return true;
 }
 
-/* A million files would hold the loop for seconds. So this does a slice, and queues the rest. */
+/* ---- One pass ---- */
+
+/* If the folder is lost, this pass does nothing and the next one tries again. */
+static bool open_folder(struct sweep *sweep) {
+    sweep->folder = folder_open(sweep->resolved);
+    if (sweep->folder)
+        errno = 0; /* it stays 0 if one of the user's own links now leads to another folder */
+    bool is_lost = !sweep->folder || !folder_is_at(sweep->folder, sweep->path);
+    bool is_link = errno == 0 || errno == ELOOP || errno == ENOTDIR || errno == EMLINK;
+    if (is_lost && !sweep->folder_is_lost)
+        cli_fail(sweep->cli, sweep->path,
+                 is_link ? "not swept: a link or a file has taken its place" : strerror(errno));
+    sweep->folder_is_lost = is_lost;
+    return !is_lost;
+}
+
+static void end_pass(struct sweep *sweep) {
+    if (sweep->folder)
+        closedir(sweep->folder);
+    sweep->folder = NULL;
+    sweep->in_pass = false;
+}
+
+static void sweep_slice(void *arg);
+
+static void stream_has_room(int fd, unsigned events, void *arg) {
+    (void)events;
+    struct sweep *sweep = arg;
+    ioloop_remove_handler(sweep->loop, fd);
+    sweep_slice(sweep);
+}
+
+/* A million files would hold the loop for seconds. So this does a slice, and queues the rest.
+ * No file is deleted until the line about the one before is out, and there is room for another. */
 static void sweep_slice(void *arg) {
     struct sweep *sweep = arg;
-    bool more = true;
-    for (int i = 0; more && i < ENTRIES_PER_TURN; i++)
-        more = sweep_next(sweep);
-
-    if (fflush(stdout) == EOF || ferror(stdout))
-        give_up(sweep, "cannot write output"); /* do not go on deleting with no record of it */
-    else if (more && ioloop_add_callback(sweep->loop, sweep_slice, sweep) < 0)
+    for (int i = 0; i < ENTRIES_PER_TURN && !ioloop_stopping(sweep->loop); i++) {
+        int full = full_stream();
+        if (full >= 0) {
+            if (ioloop_add_handler(sweep->loop, full, IOLOOP_WRITE, stream_has_room, sweep) < 0)
+                give_up(sweep, "cannot write output");
+            return;
+        }
+        if (!sweep->line && !((sweep->folder || open_folder(sweep)) && sweep_next(sweep))) {
+            end_pass(sweep);
+            if (sweep->passes == sweep->count)
+                ioloop_stop(sweep->loop);
+            return;
+        }
+        if (sweep->line)
+            write_line(sweep);
+    }
+    if (ioloop_add_callback(sweep->loop, sweep_slice, sweep) < 0)
         give_up(sweep, "cannot go on");
-    else if (!more && sweep->passes == sweep->count)
-        ioloop_stop(sweep->loop);
-    else if (!more)
-        sweep->in_pass = false;
 }
 
 static void begin_pass(void *arg) {
     struct sweep *sweep = arg;
-    if (sweep->in_pass) /* the last one has overrun */
+    if (sweep->in_pass) /* the last one is still going on */
         return;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -107,7 +198,6 @@ static void begin_pass(void *arg) {
     sweep->cutoff = (struct timespec){cutoff / IOLOOP_SECOND, cutoff % IOLOOP_SECOND};
     sweep->in_pass = true;
     sweep->passes++;
-    rewinddir(sweep->folder);
     sweep_slice(sweep);
 }
 
@@ -121,16 +211,24 @@ static void run(struct sweep *sweep) {
     else
         cli_fail(sweep->cli, "cannot start", strerror(errno));
     periodic_free(periodic);
+    end_pass(sweep);
+    drop_line(sweep);
 }
 
-static bool open_folder(struct sweep *sweep) {
+static bool prepare(struct sweep *sweep) {
     struct cli *cli = sweep->cli;
     if (cli->operand_count == 0)
         return cli_refuse(cli, "no DIR", "name the folder to sweep; see --help");
     if (sweep->older_than == 0)
         return cli_refuse(cli, "no --older-than", "say how old a file must be; see --help");
-    sweep->folder = opendir(cli->operands[0]);
-    return sweep->folder || cli_refuse(cli, cli->operands[0], strerror(errno));
+    /* If a stream is closed, one of the loop's own descriptors would get its number. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+        return cli_fail(cli, "cannot write output", strerror(errno));
+    if (fcntl(STDERR_FILENO, F_GETFD) < 0 && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
+        return cli_fail(cli, "/dev/null", strerror(errno));
+    sweep->path = cli->operands[0];
+    sweep->resolved = folder_resolve(sweep->path);
+    return sweep->resolved || cli_refuse(cli, sweep->path, strerror(errno));
 }
 
 int main(int argc, char **argv) {
@@ -142,12 +240,12 @@ int main(int argc, char **argv) {
                                   {"delete", .flag = &sweep.deleting}},
                       .operands_max = 1};
     sweep.cli = &cli;
-    if (!cli_parse(&cli, argc, argv) || !open_folder(&sweep))
+    if (!cli_parse(&cli, argc, argv) || !prepare(&sweep))
         return cli.status;
 
     sweep.loop = cli_open_loop(&cli);
     if (sweep.loop)
         run(&sweep);
-    closedir(sweep.folder);
+    free(sweep.resolved);
     return cli_close_loop(&cli, sweep.loop);
 }

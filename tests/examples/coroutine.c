@@ -1,0 +1,86 @@
+/* coroutine: its fetches overlap, and one that fails does not harm the others. */
+#include "client.h"
+
+#include <string.h>
+
+static struct command on_server(struct server *server, struct command command) {
+    struct args env = {0};
+    args_add(&env, format("LOOKUP_PORT=%d", server_port(server)));
+    command.env = env.items;
+    return with_fake_lookups(command);
+}
+
+static const char *barrier(void) {
+    struct server *server = server_start();
+    const char *url = server_url(server, "/barrier/3");
+    struct process *run = process_run(EXAMPLE(url, url + strlen("http://"), url));
+    expect_exit(run, 0, "every URL must be in flight at once");
+    expect_number("the replies", occurrences(run->out.data, "\r\n\r\n/barrier/3\n"), 3, NULL);
+    expect_text(
+        "the request", server_request(server, 0).head,
+        format("GET /barrier/3 HTTP/1.0\r\nHost: 127.0.0.1:%d\r\n\r\n", server_port(server)), NULL);
+    return OK;
+}
+
+static const char *lookups(void) {
+    struct server *server = server_start();
+    const char *second = format("first-%d.test/second", net_closed_port());
+    struct process *run =
+        process_start(on_server(server, EXAMPLE("held.test:/late", second, "missing.test")));
+    process_await_out(run, "/second\n", 1, "a lookup blocks the loop, or one address is tried");
+    lookups_release();
+    expect_exit(run, 1, NULL);
+    expect_contains("the output", run->out.data, "/late\n", NULL);
+    expect_contains("the message", run->err.data, "missing.test: ", NULL);
+    return OK;
+}
+
+static const char *in_pieces(void) {
+    struct server *server = server_start();
+    const char *reply = format("HTTP/1.0 200 OK\r\n\r\n%s", repeated("0123456789\n", 1000));
+    struct command command = EXAMPLE(server_script(server, (struct script){.bytes = reply}));
+    command.preload = preload_path("stutter");
+    struct process *run = process_run(command);
+    expect_exit(run, 0, NULL);
+    expect_text("the output", run->out.data, reply, "a count was lost across a pause");
+    return OK;
+}
+
+static const char *errors(void) {
+    struct server *server = server_start();
+    const char *good = server_url(server, "/good");
+    expect_contains("the help", process_run(EXAMPLE("--help"))->out.data, "Usage: ", NULL);
+    expect_refusal(EXAMPLE("--no-such-option"), 2, "Usage");
+    expect_refusal(EXAMPLE(NULL), 2, "Usage");
+    for (const char *const *url =
+             ARGS("", ":80", "web.test:80x", "web.test:65536", "https://web.test/", "me@web.test",
+                  "web.test/a b", "web.test/\r\nA:b", format("web.test/%s", repeated("x", 5000)));
+         *url; url++)
+        expect_refusal(on_server(server, EXAMPLE(*url)), 1, "expected host");
+    expect_number("the connections", (long)server_connections(server), 0, NULL);
+
+    struct process *run =
+        process_run(EXAMPLE(format("127.0.0.1:%d", net_closed_port()), server_url(server, "/reset"),
+                            server_url(server, "/empty"), good));
+    expect_exit(run, 1, NULL);
+    expect_number("the messages", occurrences(run->err.data, "\n"), 3, NULL);
+    expect_contains("the messages", run->err.data, "refused", NULL);
+    expect_contains("the output", run->out.data, "\r\n\r\n/good\n", NULL);
+    if (file_exists("/dev/full")) {
+        struct command command = EXAMPLE(good);
+        command.output_path = "/dev/full";
+        expect_refusal(command, 1, "space");
+    }
+    return OK;
+}
+
+#define COROUTINE ON_STAGE(5, OK), .program = "coroutine"
+
+const struct scenario coroutine[] = {
+    {"coroutine-barrier", "three requests meet at a barrier", barrier, COROUTINE},
+    {"coroutine-lookups", "a slow name holds up no other, and each address is tried", lookups,
+     COROUTINE},
+    {"coroutine-pieces", "short and interrupted calls lose nothing", in_pieces, COROUTINE},
+    {"coroutine-errors", "each failure gets a message, and exit 1", errors, COROUTINE},
+    {0},
+};

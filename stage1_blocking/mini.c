@@ -3,7 +3,6 @@
 #include <err.h>
 #include <errno.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,8 +14,8 @@ enum { MAX_URLS = 100, MAX_URL_SIZE = 1000, MAX_REPLY_SIZE = 1024 * 1024 };
 
 struct fetch {
     const char *url;
-    char host[MAX_URL_SIZE + 1], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
-    struct sockaddr_in address; /* an IPv4 address and a port */
+    char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
+    struct sockaddr address; /* of the server: an IPv4 address and a port */
     int fd;
     size_t size; /* of the reply so far */
 };
@@ -41,10 +40,10 @@ static void finish(struct fetch *fetch, const char *error) {
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
     struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
-    int error = getaddrinfo(fetch->host, NULL, &wanted, &found);
+    int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);
-    fetch->address.sin_addr = ((struct sockaddr_in *)found->ai_addr)->sin_addr;
+    fetch->address = *found->ai_addr; /* a struct sockaddr is just big enough for IPv4 */
     freeaddrinfo(found);
     return NULL;
 }
@@ -56,8 +55,7 @@ static const char *get(struct fetch *fetch) {
         return error;
 
     fetch->fd = socket(AF_INET, SOCK_STREAM, 0);
-    struct sockaddr *address = (struct sockaddr *)&fetch->address;
-    if (fetch->fd == -1 || connect(fetch->fd, address, sizeof fetch->address) < 0)
+    if (fetch->fd == -1 || connect(fetch->fd, &fetch->address, sizeof fetch->address) < 0)
         return strerror(errno);
 
     /* The request is short and the send buffer is empty, so one send takes all of it. */
@@ -85,8 +83,8 @@ static bool add_url(const char *url) {
     struct fetch *fetch = &fetches[fetch_count++];
     fetch->url = url;
     fetch->fd = -1;
-    fetch->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
-    memcpy(fetch->host, host, (size_t)(colon - host));
+    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(colon - host), host);
+    snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);
     return true;

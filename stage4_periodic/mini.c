@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -192,8 +191,8 @@ static void start_periodic(struct periodic *periodic, double interval, struct ta
 
 struct fetch {
     const char *url;
-    char host[MAX_URL_SIZE + 1], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
-    struct sockaddr_in address; /* an IPv4 address and a port */
+    char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
+    struct sockaddr address; /* of the server: an IPv4 address and a port */
     int fd;
     size_t size; /* of the reply so far */
     struct timeout timeout;
@@ -230,10 +229,10 @@ static void finish(struct fetch *fetch, const char *error) {
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
     struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
-    int error = getaddrinfo(fetch->host, NULL, &wanted, &found);
+    int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);
-    fetch->address.sin_addr = ((struct sockaddr_in *)found->ai_addr)->sin_addr;
+    fetch->address = *found->ai_addr; /* a struct sockaddr is just big enough for IPv4 */
     freeaddrinfo(found);
     return NULL;
 }
@@ -279,9 +278,8 @@ static void resolved(void *arg) {
         return;
     }
     fetch->fd = socket(AF_INET, SOCK_STREAM, 0);
-    struct sockaddr *address = (struct sockaddr *)&fetch->address;
     if (fetch->fd == -1 || !prepare_fd(fetch->fd) ||
-        (connect(fetch->fd, address, sizeof fetch->address) < 0 && errno != EINPROGRESS))
+        (connect(fetch->fd, &fetch->address, sizeof fetch->address) < 0 && errno != EINPROGRESS))
         finish(fetch, strerror(errno));
     else
         add_handler(fetch->fd, POLLOUT, connected, fetch);
@@ -340,8 +338,8 @@ static bool add_url(const char *url) {
     struct fetch *fetch = &fetches[fetch_count++];
     fetch->url = url;
     fetch->fd = -1;
-    fetch->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
-    memcpy(fetch->host, host, (size_t)(colon - host));
+    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(colon - host), host);
+    snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);
     return true;

@@ -12,6 +12,12 @@ add_executable(builds builds.c)
 target_link_libraries(builds PRIVATE rebuild)
 add_scenario_tests(builds LABELS builds)
 
+add_executable(minis minis.c ../tools/docs/diff.c)
+target_include_directories(minis PRIVATE ../tools/docs)
+target_compile_definitions(minis PRIVATE "CHECKOUT=\"${IOLOOP_ROOT}\"")
+target_link_libraries(minis PRIVATE rebuild)
+add_scenario_tests(minis LABELS builds)
+
 add_executable(mutate mutate.c)
 target_link_libraries(mutate PRIVATE rebuild)
 file(GLOB lists CONFIGURE_DEPENDS mutants/*.txt)

@@ -18,6 +18,8 @@ target_compile_definitions(minis PRIVATE "CHECKOUT=\"${IOLOOP_ROOT}\"")
 target_link_libraries(minis PRIVATE rebuild)
 add_scenario_tests(minis LABELS builds)
 
+add_library(primer OBJECT "${IOLOOP_ROOT}/docs/primer.c") # for the warnings and the linter
+
 add_executable(mutate mutate.c)
 target_link_libraries(mutate PRIVATE rebuild)
 file(GLOB lists CONFIGURE_DEPENDS mutants/*.txt)

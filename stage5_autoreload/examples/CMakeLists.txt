@@ -5,7 +5,7 @@ add_executable(dev_server dev_server.c)
 target_link_libraries(dev_server PRIVATE example_site stage5_library)
 
 add_executable(supervised_server supervised_server.c supervisor.c watcher.c)
-target_link_libraries(supervised_server PRIVATE example_site)
+target_link_libraries(supervised_server PRIVATE example_site stage5_library)
 
 add_executable(coroutine coroutine.c)
 target_link_libraries(coroutine PRIVATE stage3_library)

@@ -20,7 +20,7 @@ struct dev_server {
 };
 
 /* If the reload is still wanted, it happens in here, and this does not return. */
-static void let_go(void *arg) {
+static void release_hold(void *arg) {
     struct dev_server *dev = arg;
     if (!dev->holding)
         return;
@@ -32,12 +32,12 @@ static void let_go(void *arg) {
 static void on_reload(bool pending, void *arg) {
     struct dev_server *dev = arg;
     if (pending) {
-        dev->holding = server_drain(dev->server, dev->site.drain_time, let_go, dev) == 0;
+        dev->holding = server_drain(dev->server, dev->site.drain_time, release_hold, dev) == 0;
         if (dev->holding)
             autoreload_hold();
     } else {
         server_resume(dev->server);
-        let_go(dev);
+        release_hold(dev);
     }
 }
 

@@ -27,7 +27,7 @@ struct site {
 bool site_parse(struct site *site, struct cli *cli, int argc, char **argv);
 
 /* Reads the file, or says why it cannot. On the first run that is an error, and this returns false.
- * After a reload it is a slip in an edit: the server goes on, and answers 503 until the next. */
+ * After a reload it is a mistake in an edit: the server goes on, and answers 503 until the next. */
 bool site_load(struct site *site, struct cli *cli, bool is_reload);
 
 /* For server_new, with the site as its `arg`. */

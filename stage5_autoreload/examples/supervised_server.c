@@ -27,17 +27,21 @@ struct child {
     struct watcher watcher;
 };
 
-static void ask_for_restart(void *arg) {
+/* Another edit or build may have begun while the last requests were being finished. */
+static void exit_or_resume(void *arg) {
     struct child *child = arg;
-    child->cli->status = EXIT_RESTART;
-    ioloop_stop(child->loop);
+    if (watcher_confirm(&child->watcher)) {
+        child->cli->status = EXIT_RESTART;
+        ioloop_stop(child->loop);
+    } else {
+        server_resume(child->server);
+    }
 }
 
 static void finish_up(void *arg) {
     struct child *child = arg;
-    cli_say(child->cli, child->watcher.changed_path, "changed; restarting");
-    if (server_drain(child->server, child->site->drain_time, ask_for_restart, child) < 0)
-        ask_for_restart(child);
+    if (server_drain(child->server, child->site->drain_time, exit_or_resume, child) < 0)
+        exit_or_resume(child);
 }
 
 static void serve(struct child *child, struct orders orders) {
@@ -53,11 +57,10 @@ static void serve(struct child *child, struct orders orders) {
     site_free(site);
 }
 
-static int be_the_child(struct cli *cli, struct site *site, struct orders orders,
-                        const char *program) {
+static int run_child(struct cli *cli, struct site *site, struct orders orders) {
     struct child child = {.cli = cli, .site = site, .loop = cli_open_loop(cli)};
     child.watcher = (struct watcher){.loop = child.loop,
-                                     .paths = {site->path, program},
+                                     .page = site->path,
                                      .check_time = site->check_time,
                                      .supervisor = orders.supervisor,
                                      .changed = finish_up,
@@ -80,7 +83,7 @@ int main(int argc, char **argv) {
         return cli.status;
     struct orders orders;
     if (supervisor_orders(&orders))
-        return be_the_child(&cli, &site, orders, argv[0]);
+        return run_child(&cli, &site, orders);
 
     /* The supervisor owns the socket, so that it stays open from one child to the next. */
     int listener = server_listen(site.port);

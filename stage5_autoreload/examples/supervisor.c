@@ -2,9 +2,13 @@
  * event loop, because a child's end is a signal too, and sigwait waits for them all. */
 #include "supervisor.h"
 
+#include "executable.h"
+#include "start_folder.h"
+#include "whole_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +16,8 @@
 #include <unistd.h>
 
 #define ORDERS "SUPERVISED_SERVER" /* in the environment: "PID listener is_restart" */
+
+enum { RETRY_MILLISECONDS = 20 };
 
 bool supervisor_orders(struct orders *orders) {
     char *text = getenv(ORDERS);
@@ -21,19 +27,6 @@ bool supervisor_orders(struct orders *orders) {
     orders->listener = (int)strtol(text, &text, 10);
     orders->is_restart = strtol(text, &text, 10) != 0;
     return true;
-}
-
-/* The child has to watch the program's file, so a bare name is looked up as the shell did. */
-static char *find_program(char *name) {
-    static char path[PATH_MAX];
-    for (const char *rest = getenv("PATH"); rest && !strchr(name, '/');) {
-        int size = (int)strcspn(rest, ":");
-        snprintf(path, sizeof path, "%.*s/%s", size > 0 ? size : 1, size > 0 ? rest : ".", name);
-        if (access(path, X_OK) == 0)
-            return path;
-        rest = rest[size] ? rest + size + 1 : NULL;
-    }
-    return name;
 }
 
 static void do_nothing(int number) {
@@ -54,18 +47,44 @@ static void block_signals(sigset_t *wanted, sigset_t *before) {
     sigprocmask(SIG_BLOCK, wanted, before);
 }
 
+/* Returns only if the program cannot be started now, with the reason. The start folder may have
+ * been deleted and made again. If it is missing, the server can still answer 503. */
+static const char *try_to_exec(char **argv) {
+    const char *problem = ioloop_why_not_whole(ioloop_executable_path());
+    if (problem)
+        return problem;
+    if (chdir(ioloop_start_folder()) < 0 && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+        return strerror(errno);
+    execv(ioloop_executable_path(), argv);
+    return strerror(errno);
+}
+
+/* In a new child. A build may have begun since the last child looked, so wait for it to end.
+ * Meanwhile, new clients wait in the listening socket's queue. */
+static _Noreturn void exec_when_possible(struct cli *cli, char **argv, struct orders orders) {
+    cli_say(cli, ioloop_executable_path(), try_to_exec(argv));
+    if (orders.is_restart)
+        cli_say(cli, ioloop_executable_path(), "waiting for the next build");
+    while (orders.is_restart && getppid() == orders.supervisor) {
+        poll(NULL, 0, RETRY_MILLISECONDS);
+        try_to_exec(argv);
+    }
+    _exit(CLI_FAILED);
+}
+
 static pid_t start_child(struct cli *cli, char **argv, struct orders orders, const sigset_t *mask) {
     char text[64];
     snprintf(text, sizeof text, "%ld %d %d", (long)orders.supervisor, orders.listener,
              orders.is_restart);
-    pid_t child = setenv(ORDERS, text, true) == 0 ? fork() : -1;
+    if (setenv(ORDERS, text, true) < 0 ||
+        setenv(START_FOLDER_VARIABLE, ioloop_start_folder(), true) < 0)
+        return -1;
+    pid_t child = fork();
     if (child != 0)
         return child;
     sigprocmask(SIG_SETMASK, mask, NULL);
     fcntl(orders.listener, F_SETFD, 0);
-    execv(argv[0], argv);
-    cli_say(cli, argv[0], strerror(errno));
-    _exit(CLI_FAILED);
+    exec_when_possible(cli, argv, orders);
 }
 
 /* Returns how the child ended. Collecting that is also what keeps it from staying as a zombie. */
@@ -83,7 +102,6 @@ static int wait_for(pid_t child, const sigset_t *wanted, int *passed_on) {
 int supervise(struct cli *cli, char **argv, int listener) {
     sigset_t wanted, before;
     block_signals(&wanted, &before);
-    argv[0] = find_program(argv[0]);
     struct orders orders = {getpid(), listener, false};
     int status = 0, passed_on = 0;
     pid_t child;

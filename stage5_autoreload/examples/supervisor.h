@@ -18,9 +18,10 @@ struct orders {
 /* Returns true in a child, with its orders, and false in a process that a user started. */
 bool supervisor_orders(struct orders *orders);
 
-/* Runs children until one ends in any other way than EXIT_RESTART, and returns its exit code. In a
- * child, argv[0] is the path of the program. Signals that end a process are passed on to the child,
- * and when it has gone this process dies by them too. `listener` is closed either way. */
+/* Runs children until one ends in any other way than EXIT_RESTART, and returns its exit code. If
+ * the program is missing or half linked at a restart, it waits for the next build. Signals that end
+ * a process are passed on to the child, and when the child has ended this process dies by them too.
+ * `listener` is closed either way. */
 int supervise(struct cli *cli, char **argv, int listener);
 
 #endif

@@ -1,4 +1,5 @@
-/* What autoreload.c does with a PeriodicCallback, done with a thread: look, sleep, look again. */
+/* What autoreload.c does with a PeriodicCallback, done with a thread: look, sleep, look again. Both
+ * leave the decision to changes.c. */
 #include "watcher.h"
 
 #include "supervisor.h"
@@ -9,59 +10,56 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* A file that is not there has no links. */
-static struct stat stamp_of(const char *path) {
-    struct stat stamp;
-    return stat(path, &stamp) == 0 ? stamp : (struct stat){0};
+enum answer { NO_ANSWER, GO_ON, FINISH };
+
+/* Sleeps for `time`, or until the loop's thread answers. */
+static enum answer await_answer(const struct watcher *watcher, int64_t time) {
+    int64_t milliseconds = time > 0 ? time / IOLOOP_MILLISECOND + 1 : 0;
+    struct pollfd answers = {.fd = watcher->answers[0], .events = POLLIN};
+    if (poll(&answers, 1, milliseconds < INT_MAX ? (int)milliseconds : INT_MAX) <= 0)
+        return NO_ANSWER;
+    char byte;
+    return read(answers.fd, &byte, 1) == 1 ? GO_ON : FINISH;
 }
 
-/* The ctime moves at every write, and also when the mtime is set. */
-static bool same_stamp(const struct stat *a, const struct stat *b) {
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+static const char *look(struct watcher *watcher) {
+    return ioloop_changes_look(&watcher->changes, ioloop_time(watcher->loop));
 }
 
-/* Returns a file that has changed, if all are there and none has moved since the last look. */
-static const char *look(const struct watcher *watcher, struct stat latest[WATCHED_FILES]) {
-    const char *changed = NULL;
-    bool settled = true;
-    for (int i = 0; i < WATCHED_FILES; i++) {
-        struct stat stamp = stamp_of(watcher->paths[i]);
-        settled &= stamp.st_nlink > 0 && same_stamp(&stamp, &latest[i]);
-        if (!same_stamp(&stamp, &watcher->first[i]))
-            changed = watcher->paths[i];
-        latest[i] = stamp;
-    }
-    return settled ? changed : NULL;
+static int64_t time_to_next_look(const struct watcher *watcher) {
+    int64_t soon = watcher->changes.look_again_at;
+    return soon ? soon - ioloop_time(watcher->loop) : watcher->check_time;
 }
 
-/* Sleeps, and returns false if it was told to finish meanwhile. */
-static bool nap(const struct watcher *watcher, int64_t time) {
-    int64_t milliseconds = time / IOLOOP_MILLISECOND + 1;
-    struct pollfd quit = {.fd = watcher->quit[0], .events = POLLIN};
-    return poll(&quit, 1, milliseconds < INT_MAX ? (int)milliseconds : INT_MAX) <= 0;
+/* Asks the loop to finish up. If the loop is stuck, this thread can still end the process. */
+static enum answer ask_for_restart(struct watcher *watcher) {
+    ioloop_add_callback(watcher->loop, watcher->changed, watcher->arg);
+    enum answer answer = await_answer(watcher, watcher->patience);
+    if (answer == NO_ANSWER)
+        _exit(EXIT_RESTART);
+    return answer;
 }
 
 static void *watch(void *arg) {
     struct watcher *watcher = arg;
-    struct stat latest[WATCHED_FILES] = {0};
-    while (!(watcher->changed_path = look(watcher, latest))) {
+    while (await_answer(watcher, time_to_next_look(watcher)) != FINISH) {
         if (getppid() != watcher->supervisor)
             ioloop_stop(watcher->loop);
-        if (!nap(watcher, watcher->check_time))
-            return NULL;
+        if (look(watcher) && ask_for_restart(watcher) == FINISH)
+            break;
     }
-    /* Ask the loop to finish up. If it is stuck and cannot, this thread still can. */
-    ioloop_add_callback(watcher->loop, watcher->changed, watcher->arg);
-    if (nap(watcher, watcher->patience))
-        _exit(EXIT_RESTART);
     return NULL;
 }
 
-int watcher_start(struct watcher *watcher) {
-    for (int i = 0; i < WATCHED_FILES; i++)
-        watcher->first[i] = stamp_of(watcher->paths[i]);
-    if (pipe(watcher->quit) < 0)
+bool watcher_confirm(struct watcher *watcher) {
+    const char *changed = look(watcher);
+    if (changed)
+        ioloop_changes_announce(&watcher->changes, changed);
+    return changed || write(watcher->answers[1], "", 1) < 0;
+}
+
+static int start_thread(struct watcher *watcher) {
+    if (pipe(watcher->answers) < 0)
         return -1;
     sigset_t all, before; /* signals are for the loop's thread */
     sigfillset(&all);
@@ -70,14 +68,25 @@ int watcher_start(struct watcher *watcher) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error == 0)
         return 0;
-    close(watcher->quit[0]);
-    close(watcher->quit[1]);
+    close(watcher->answers[0]);
+    close(watcher->answers[1]);
     errno = error;
     return -1;
 }
 
+int watcher_start(struct watcher *watcher) {
+    struct watch_list *files = &watcher->changes.files;
+    watcher->changes.check_time = watcher->check_time;
+    if (ioloop_watch_add(files, watcher->page) == 0 && ioloop_watch_add_code(files) == 0 &&
+        start_thread(watcher) == 0)
+        return 0;
+    ioloop_watch_free(files);
+    return -1;
+}
+
 void watcher_stop(struct watcher *watcher) {
-    close(watcher->quit[1]);
+    close(watcher->answers[1]);
     pthread_join(watcher->thread, NULL);
-    close(watcher->quit[0]);
+    close(watcher->answers[0]);
+    ioloop_watch_free(&watcher->changes.files);
 }

@@ -2,45 +2,36 @@
  * so it runs between the program's other callbacks and never in the middle of one. */
 #include "autoreload.h"
 
+#include "changes.h"
+#include "executable.h"
 #include "grow.h"
 #include "handover.h"
-#include "image.h"
 #include "periodic.h"
 #include "restart.h"
-#include "task.h"
-#include "text.h"
-#include "watch.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
+
+struct hook {
+    ioloop_callback *callback;
+    void *arg;
+};
 
 static struct reloader {
     struct ioloop *loop;
     char **argv;
     struct periodic *checker;
-    struct watch_list files;
-    struct task *hooks;
+    ioloop_timeout extra_check; /* for a file that will settle before the next regular check */
+    struct changes changes;
+    struct hook *hooks;
     size_t hook_count, hook_capacity;
     autoreload_listener *listener;
     void *listener_arg;
     size_t holds;
-    bool pending;   /* a reload is wanted, and only holds are in its way */
-    bool announced; /* these two keep each message to once for each change */
-    bool complained;
+    bool pending; /* a reload is wanted, and only holds are in its way */
+    bool in_hooks;
 } reloader;
 
-static void say(const char *before, const char *path, const char *after, const char *reason) {
-    fprintf(stderr, "autoreload: %s", before);
-    text_print(stderr, path, PATH_MAX);
-    fprintf(stderr, "%s%s\n", after, reason);
-}
-
-static void complain(const char *path, const char *reason) {
-    if (!reloader.complained)
-        say("cannot reload: ", path, ": ", reason);
-    reloader.complained = true;
-}
+static void check_files(void *arg);
 
 static void set_pending(bool pending) {
     if (reloader.pending == pending)
@@ -50,65 +41,49 @@ static void set_pending(bool pending) {
         reloader.listener(pending, reloader.listener_arg);
 }
 
-/* ---- Reloading ---- */
-
-/* After execv there is no way back. If it loads half a program, that crashes. */
-static bool code_is_whole(void) {
-    for (size_t i = 0; i < reloader.files.count; i++) {
-        const struct watched *file = &reloader.files.items[i];
-        const char *fault =
-            file->is_code && ioloop_watch_differs(file) ? ioloop_image_fault(file->path) : NULL;
-        if (fault) {
-            complain(file->path, fault);
-            return false;
-        }
-    }
-    return true;
+/* Looks at every file again. Returns the path of one that calls for a reload now, or NULL. If there
+ * is no memory for the extra check, the next regular check does its work. */
+static const char *reason_to_reload(void) {
+    int64_t now = ioloop_time(reloader.loop);
+    const char *changed = ioloop_changes_look(&reloader.changes, now);
+    int64_t soon = reloader.changes.look_again_at;
+    ioloop_remove_timeout(reloader.loop, reloader.extra_check);
+    if (soon && soon - now < reloader.changes.check_time)
+        reloader.extra_check = ioloop_add_timeout(reloader.loop, soon, check_files, NULL);
+    return changed;
 }
 
-/* Looks at every file again. Returns one whose change calls for a reload now, or NULL. */
-static const struct watched *reason_to_reload(void) {
-    if (ioloop_watch_refresh(&reloader.files)) { /* something is still being written */
-        reloader.announced = reloader.complained = false;
-        return NULL;
-    }
-    const struct watched *changed = ioloop_watch_changed(&reloader.files);
-    return changed && code_is_whole() ? changed : NULL;
-}
-
-/* Returns only if the reload did not happen. A hook may do anything, even stop the reloader. */
+/* Returns only if the reload did not happen. A hook may take a hold or stop the reloader. It may
+ * also take so long that a new build has begun, so the code is checked once more. */
 static void reload(const char *changed) {
-    if (!reloader.announced)
-        say("", changed, " changed; ", "reloading");
-    reloader.announced = true;
-    reloader.holds++; /* so that a hook which holds and releases does not start this over */
-    for (size_t i = 0; i < reloader.hook_count; i++)
+    ioloop_changes_announce(&reloader.changes, changed);
+    reloader.in_hooks = true;
+    for (size_t i = 0; reloader.in_hooks && i < reloader.hook_count; i++)
         reloader.hooks[i].callback(reloader.hooks[i].arg);
-    if (!reloader.pending || --reloader.holds > 0)
+    reloader.in_hooks = false;
+    if (!reloader.pending || reloader.holds > 0)
         return;
-    if (ioloop_restart(reloader.loop, reloader.argv) < 0)
-        complain(ioloop_image_path(), strerror(errno));
+    if (ioloop_changes_code_is_whole(&reloader.changes) &&
+        ioloop_restart(reloader.loop, reloader.argv) < 0)
+        ioloop_changes_complain(&reloader.changes, ioloop_executable_path(), strerror(errno));
     set_pending(false);
 }
 
 /* The files are looked at once more, since a hold may have lasted through another edit. */
 static void reload_if_free(void) {
-    if (!reloader.pending || reloader.holds > 0)
+    if (!reloader.pending || reloader.holds > 0 || reloader.in_hooks)
         return;
-    const struct watched *changed = reason_to_reload();
+    const char *changed = reason_to_reload();
     if (changed)
-        reload(changed->path);
+        reload(changed);
     else
         set_pending(false);
 }
 
-static int watch_code(const char *path) {
-    return ioloop_watch_add(&reloader.files, path, true);
-}
-
+/* dlopen may have loaded another library. If it cannot be added now, the next check tries again. */
 static void check_files(void *arg) {
     (void)arg;
-    ioloop_image_each_file(watch_code); /* dlopen may have added one; if this fails, next time */
+    ioloop_watch_add_code(&reloader.changes.files);
     set_pending(reason_to_reload() != NULL);
     reload_if_free();
 }
@@ -122,19 +97,20 @@ int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time) {
     }
     struct periodic *checker = periodic_new(loop, check_time, check_files, NULL);
     /* The first stamps are taken now, so that an edit before the first check is seen. */
-    if (!checker || ioloop_image_each_file(watch_code) < 0 || ioloop_handover_prepare() < 0 ||
-        periodic_start(checker) < 0) {
+    if (!checker || ioloop_watch_add_code(&reloader.changes.files) < 0 ||
+        ioloop_handover_prepare() < 0 || periodic_start(checker) < 0) {
         periodic_free(checker);
         return -1;
     }
     reloader.loop = loop;
     reloader.argv = argv;
     reloader.checker = checker;
+    reloader.changes.check_time = check_time;
     return 0;
 }
 
 int autoreload_watch(const char *path) {
-    return ioloop_watch_add(&reloader.files, path, false);
+    return ioloop_watch_add(&reloader.changes.files, path);
 }
 
 int autoreload_add_hook(ioloop_callback *hook, void *arg) {
@@ -142,11 +118,11 @@ int autoreload_add_hook(ioloop_callback *hook, void *arg) {
         errno = EINVAL;
         return -1;
     }
-    struct task *hooks =
+    struct hook *hooks =
         grow(reloader.hooks, &reloader.hook_capacity, reloader.hook_count + 1, sizeof *hooks);
     if (!hooks)
         return -1;
-    hooks[reloader.hook_count++] = (struct task){hook, arg};
+    hooks[reloader.hook_count++] = (struct hook){hook, arg};
     reloader.hooks = hooks;
     return 0;
 }
@@ -161,14 +137,17 @@ void autoreload_hold(void) {
 }
 
 void autoreload_release(void) {
-    if (reloader.holds > 0)
-        reloader.holds--;
+    if (reloader.holds == 0)
+        return;
+    reloader.holds--;
     reload_if_free();
 }
 
 void autoreload_stop(void) {
     periodic_free(reloader.checker);
-    ioloop_watch_free(&reloader.files);
+    if (reloader.extra_check)
+        ioloop_remove_timeout(reloader.loop, reloader.extra_check);
+    ioloop_watch_free(&reloader.changes.files);
     ioloop_handover_forget();
     free(reloader.hooks);
     reloader = (struct reloader){0};

@@ -15,13 +15,18 @@
 extern "C" {
 #endif
 
-/* Checks the files every `check_time`. A reload comes when one has changed and a second check has
- * found nothing still changing. `argv` is main's, and is kept. (env)
+/* Watches the executable and its libraries, and checks all the watched files every `check_time`.
+ * `argv` is main's, and is kept. (env)
+ *
+ * A reload comes when a file has changed and then stayed the same for 0.1 s, or for `check_time` if
+ * that is shorter. It waits while the executable or a library is missing or half written. Any other
+ * file that keeps changing delays it for a few checks at most.
+ *
  * EBUSY: it is started already. EINVAL: no argv, or `check_time` is 0 or less. */
 int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time);
 
 /* Watches a file for changes from now on, so call it before reading the file. One that does not
- * exist counts as changed when it appears. The path is copied. */
+ * is missing causes no reload until it appears. The path is copied. */
 int autoreload_watch(const char *path);
 
 /* Has `hook` called just before execv, after the hooks added earlier. If execv fails the program
@@ -29,7 +34,8 @@ int autoreload_watch(const char *path);
 int autoreload_add_hook(ioloop_callback *hook, void *arg);
 
 /* Stops checking, and forgets the files, hooks, holds, listener and kept descriptors. Call it
- * before the loop is closed. It is harmless at any time. */
+ * before the loop is closed. It is harmless at any time. It also removes the environment variables
+ * that were set for the next run, so no other thread may be using the environment. */
 void autoreload_stop(void);
 
 /* Whether this run of the program was started by a reload. */
@@ -38,7 +44,8 @@ bool autoreload_reloaded(void);
 /* ---- Putting a reload off ---- */
 
 /* There is no reload while there have been more holds than releases. If one is pending, it happens
- * inside the last release, so release only where the program is fit to be replaced. */
+ * inside the last release, so release only where the program is ready to be replaced. A release
+ * with no hold does nothing. */
 void autoreload_hold(void);
 void autoreload_release(void);
 

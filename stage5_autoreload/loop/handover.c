@@ -3,6 +3,7 @@
 
 #include "autoreload.h"
 #include "grow.h"
+#include "start_folder.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,10 +13,10 @@
 #define RELOADED "IOLOOP_RELOADED"
 #define KEPT_FD "IOLOOP_FD_"
 
-enum { NAME_SIZE_MAX = 32 };
+enum { NAME_SIZE_MAX = 32, VARIABLE_SIZE = sizeof KEPT_FD + NAME_SIZE_MAX };
 
 struct kept_fd {
-    char name[NAME_SIZE_MAX + 1];
+    char variable[VARIABLE_SIZE];
     int fd;
 };
 
@@ -47,7 +48,8 @@ __attribute__((constructor)) static void read_reloaded(void) {
 }
 
 int ioloop_handover_prepare(void) {
-    return write_note(RELOADED, 1);
+    return setenv(START_FOLDER_VARIABLE, ioloop_start_folder(), 1) < 0 ? -1
+                                                                       : write_note(RELOADED, 1);
 }
 
 bool autoreload_reloaded(void) {
@@ -56,18 +58,18 @@ bool autoreload_reloaded(void) {
 
 /* ---- Kept descriptors ---- */
 
-static int name_variable(char *variable, size_t size, const char *name) {
+static int name_variable(char variable[VARIABLE_SIZE], const char *name) {
     static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     if (!name || !*name || name[strspn(name, allowed)] != '\0' || strlen(name) > NAME_SIZE_MAX) {
         errno = EINVAL;
         return -1;
     }
-    return snprintf(variable, size, KEPT_FD "%s", name);
+    return snprintf(variable, VARIABLE_SIZE, KEPT_FD "%s", name);
 }
 
 int autoreload_keep_fd(const char *name, int fd) {
-    char variable[sizeof KEPT_FD + NAME_SIZE_MAX];
-    if (name_variable(variable, sizeof variable, name) < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+    char variable[VARIABLE_SIZE];
+    if (name_variable(variable, name) < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
         return -1;
     struct kept_fd *fds = grow(kept, &kept_capacity, kept_count + 1, sizeof *fds);
     if (!fds)
@@ -76,9 +78,9 @@ int autoreload_keep_fd(const char *name, int fd) {
     if (write_note(variable, fd) < 0)
         return -1;
     size_t place = 0;
-    while (place < kept_count && strcmp(kept[place].name, name) != 0)
+    while (place < kept_count && strcmp(kept[place].variable, variable) != 0)
         place++;
-    snprintf(kept[place].name, sizeof kept[place].name, "%s", name);
+    memcpy(kept[place].variable, variable, sizeof variable);
     kept[place].fd = fd;
     if (place == kept_count)
         kept_count++;
@@ -86,8 +88,8 @@ int autoreload_keep_fd(const char *name, int fd) {
 }
 
 int autoreload_inherited_fd(const char *name) {
-    char variable[sizeof KEPT_FD + NAME_SIZE_MAX];
-    if (name_variable(variable, sizeof variable, name) < 0)
+    char variable[VARIABLE_SIZE];
+    if (name_variable(variable, name) < 0)
         return -1;
     int fd = read_note(variable);
     if (fd < 0 || fcntl(fd, F_GETFD) != 0) { /* one that came through an exec has no FD_CLOEXEC */
@@ -104,7 +106,12 @@ void ioloop_handover_set_flags(int flags) {
         fcntl(kept[i].fd, F_SETFD, flags);
 }
 
+/* A note that stayed behind would name whatever descriptor is given that number next. */
 void ioloop_handover_forget(void) {
+    unsetenv(RELOADED);
+    unsetenv(START_FOLDER_VARIABLE);
+    for (size_t i = 0; i < kept_count; i++)
+        unsetenv(kept[i].variable);
     free(kept);
     kept = NULL;
     kept_count = kept_capacity = 0;

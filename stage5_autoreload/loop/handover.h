@@ -3,14 +3,14 @@
 #ifndef IOLOOP_HANDOVER_H
 #define IOLOOP_HANDOVER_H
 
-/* Leaves the note that makes autoreload_reloaded true next time. Returns 0, or -1 with errno set.
- */
+/* Leaves notes in the environment that tell the next run its start folder, and make its
+ * autoreload_reloaded true. Returns 0, or -1 with errno set. */
 int ioloop_handover_prepare(void);
 
-/* Sets the descriptor flags, 0 or FD_CLOEXEC, of every kept descriptor. */
+/* Sets the flags of every kept descriptor: 0 just before execv, and FD_CLOEXEC if that fails. */
 void ioloop_handover_set_flags(int flags);
 
-/* Forgets the kept descriptors. */
+/* Forgets the kept descriptors, and removes the notes that this run has left. */
 void ioloop_handover_forget(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* The execv itself. */
+/* Prepares for execv, by flushing output and returning to the start folder, and calls it. */
 #ifndef IOLOOP_RESTART_H
 #define IOLOOP_RESTART_H
 

@@ -1,98 +1,88 @@
-/* A file has changed when its stamp is different, and not when it is newer. So a file dated in the
- * future causes no reload, and an old one that is put back does. */
+/* Each path is in the list once. A hash table finds it, since searching the list for every new path
+ * would take seconds for a large tree of files. */
 #include "watch.h"
 
+#include "executable.h"
 #include "grow.h"
-#include "image.h"
+#include "start_folder.h"
 
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* Leaves *stamp alone if stat could not tell, so that a passing fault is not taken for a change. */
-static int take_stamp(const char *path, struct stamp *stamp) {
-    struct stat info;
-    if (stat(path, &info) == 0)
-        *stamp = (struct stamp){true,         (uint64_t)info.st_dev, info.st_ino,
-                                info.st_size, info.st_mtim,          info.st_ctim};
-    else if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ELOOP)
-        *stamp = (struct stamp){0};
-    else
-        return -1;
-    return 0;
+/* The slot that holds `path`, or else the empty slot where it belongs. The hash is FNV-1a. */
+static size_t *find_slot(const struct watch_list *list, const char *path) {
+    uint32_t hash = 2166136261U;
+    for (const char *c = path; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * 16777619U;
+    size_t i = hash % list->table_size;
+    while (list->table[i] && strcmp(list->items[list->table[i] - 1].path, path) != 0)
+        i = (i + 1) % list->table_size;
+    return &list->table[i];
 }
 
-/* To the nanosecond: two saves can fall within one second. */
-static bool same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
-static bool same_stamp(const struct stamp *a, const struct stamp *b) {
-    return a->exists == b->exists && a->device == b->device && a->inode == b->inode &&
-           a->size == b->size && same_time(a->modified, b->modified) &&
-           same_time(a->touched, b->touched);
-}
-
-static int append(struct watch_list *list, const char *path, bool is_code) {
+/* Makes room for one more file. The table stays at least half empty, so searches are short. */
+static int make_room(struct watch_list *list) {
     struct watched *items = grow(list->items, &list->capacity, list->count + 1, sizeof *items);
     if (!items)
         return -1;
     list->items = items;
-    struct watched file = {.is_code = is_code};
-    if (take_stamp(path, &file.first) < 0 || !(file.path = strdup(path)))
+    if (list->table_size > 2 * list->capacity)
+        return 0;
+    size_t size = 2 * list->capacity + 1, *table = calloc(size, sizeof *table);
+    if (!table)
         return -1;
-    file.latest = file.first;
-    items[list->count++] = file;
+    free(list->table);
+    list->table = table;
+    list->table_size = size;
+    for (size_t i = 0; i < list->count; i++)
+        *find_slot(list, items[i].path) = i + 1;
     return 0;
 }
 
-/* The path is made absolute, as the program may change directory. Symbolic links are left in it, so
+static struct watched *find_or_add(struct watch_list *list, const char *path) {
+    if (make_room(list) < 0)
+        return NULL;
+    size_t *slot = find_slot(list, path);
+    if (!*slot) {
+        struct watched file = {0};
+        if (ioloop_stamp_take(path, &file.first) < 0 || !(file.path = strdup(path)))
+            return NULL;
+        file.latest = file.first;
+        list->items[list->count++] = file;
+        *slot = list->count;
+    }
+    return &list->items[*slot - 1];
+}
+
+/* The path is made absolute, as the program may change folder. Symbolic links are left in it, so
  * that pointing one somewhere else counts as a change. */
-int ioloop_watch_add(struct watch_list *list, const char *path, bool is_code) {
+int ioloop_watch_add(struct watch_list *list, const char *path) {
     if (!path || !*path) {
         errno = EINVAL;
         return -1;
     }
-    char folder[PATH_MAX] = "", absolute[PATH_MAX];
-    if ((path[0] != '/' && !getcwd(folder, sizeof folder)) ||
-        ioloop_image_join(absolute, folder, path) < 0)
+    char absolute[PATH_MAX];
+    return ioloop_path_from_here(absolute, path) == 0 && find_or_add(list, absolute) ? 0 : -1;
+}
+
+/* Code is loaded before it can be watched. If it was replaced in between, the stamp just taken is
+ * of a version that is not running. Forget that stamp, and the next look will see a change. */
+static int add_loaded_file(const struct loaded_file *loaded, void *list) {
+    struct watched *file = find_or_add(list, loaded->path);
+    if (!file)
         return -1;
-    for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->items[i].path, absolute) == 0) {
-            list->items[i].is_code |= is_code;
-            return 0;
-        }
-    }
-    return append(list, absolute, is_code);
+    if (!file->is_code && ioloop_was_replaced(loaded))
+        file->first = file->latest = (struct stamp){0};
+    file->is_code = true;
+    return 0;
 }
 
-bool ioloop_watch_refresh(struct watch_list *list) {
-    bool moved = false;
-    for (size_t i = 0; i < list->count; i++) {
-        struct watched *file = &list->items[i];
-        struct stamp before = file->latest;
-        take_stamp(file->path, &file->latest);
-        moved |= !same_stamp(&before, &file->latest);
-    }
-    return moved;
-}
-
-bool ioloop_watch_differs(const struct watched *file) {
-    return !same_stamp(&file->first, &file->latest);
-}
-
-/* A file that has gone is probably about to come back, as when a linker replaces it. */
-const struct watched *ioloop_watch_changed(const struct watch_list *list) {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i].latest.exists && ioloop_watch_differs(&list->items[i]))
-            return &list->items[i];
-    }
-    return NULL;
+int ioloop_watch_add_code(struct watch_list *list) {
+    return ioloop_each_loaded_file(add_loaded_file, list);
 }
 
 void ioloop_watch_free(struct watch_list *list) {
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i].path);
     free(list->items);
+    free(list->table);
 }

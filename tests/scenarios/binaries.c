@@ -20,9 +20,9 @@ static const char *replace_under(struct command command, const char *name) {
     const char *arguments = "";
     for (const char *const *arg = command.args; *arg; arg++)
         arguments = format("%s [%s]", arguments, *arg);
-    expect_contains("the new image's report", run->out.data, format("\nwith%s\n", arguments),
+    expect_contains("the new program's report", run->out.data, format("\nwith%s\n", arguments),
                     "getopt_long may reorder argv: pass on the arguments as they were given");
-    expect_contains("the new image's report", run->out.data, format("\nin %s\n", temp_dir()),
+    expect_contains("the new program's report", run->out.data, format("\nin %s\n", temp_dir()),
                     "go back to the starting directory before execv");
     return OK;
 }
@@ -70,6 +70,44 @@ static const char *changed_library(void) {
     return OK;
 }
 
+/* ---- Code that is replaced before the program can look at it ---- */
+
+/* Has `from` renamed to `to`, in the temporary folder, just after the monitor is loaded. */
+static struct command with_early_rename(const char *from, const char *to) {
+    if (valgrind_is_on() || !file_exists("/proc/self/map_files"))
+        skip("the files that are in memory cannot be named here");
+    struct command command = needing_lookups(monitor(ARGS(url("/a"))));
+    struct args env = {0};
+    args_add_all(&env, command.env);
+    args_add_all(&env, ARGS(format("RENAME_FROM=%s", temp_path(from)),
+                            format("RENAME_TO=%s", temp_path(to))));
+    command.env = env.items;
+    command.preload = install(preload_path("early_rename"), "library.so");
+    command.program = install(tested_program(), "monitor");
+    return command;
+}
+
+static const char *replaced_at_start(void) {
+    expect_case("a new program is renamed over it");
+    install(bin_path(SUCCESSOR), "new");
+    expect_successor(process_start(with_early_rename("new", "monitor")));
+
+    expect_case("the symbolic link that it was started by is pointed at a new program");
+    struct command command = with_early_rename("new-link", "link");
+    install(bin_path(SUCCESSOR), "new");
+    must(symlink("monitor", temp_path("link")) == 0 && symlink("new", temp_path("new-link")) == 0,
+         "symlink");
+    command.program = temp_path("link");
+    expect_successor(process_start(command));
+
+    expect_case("a library is replaced");
+    install(preload_path("early_rename"), "new");
+    struct process *run = process_start(with_early_rename("new", "library.so"));
+    expect_rounds(run, 2, "compare each file with the one that is in memory");
+    stop_monitor(run);
+    return OK;
+}
+
 /* ---- A new program that cannot run yet ---- */
 
 static struct process *start_busy_monitor(void) {
@@ -90,7 +128,7 @@ static int install_part(double fraction, mode_t mode, bool keep_open) {
     return fd;
 }
 
-static void expect_old_image_goes_on(struct process *run, const char *cause) {
+static void expect_old_program_goes_on(struct process *run, const char *cause) {
     process_await_err(run, is_ours() ? "autoreload: cannot reload: " : "\n", 1, cause);
     allow_time();
     process_is_running(run);
@@ -106,26 +144,41 @@ static void expect_old_image_goes_on(struct process *run, const char *cause) {
 static const char *cut_to(double fraction, const char *cause) {
     struct process *run = start_busy_monitor();
     install_part(fraction, 0755, false);
-    expect_old_image_goes_on(run, cause);
+    expect_old_program_goes_on(run, cause);
     install(bin_path(SUCCESSOR), "monitor");
     expect_successor(run);
     return OK;
 }
 
 static const char *empty_binary(void) {
-    return cut_to(0, "execv fails with ENOEXEC, and the old image must go on");
+    return cut_to(0, "execv fails with ENOEXEC, and the old program must go on");
 }
 
 static const char *truncated_binary(void) {
+    return cut_to(0.5, "execv accepts half a program: check its header against the size");
+}
+
+/* Some linkers give the file its full size first. */
+static const char *unfilled_binary(void) {
+    struct stat whole;
     if (file_text(bin_path(SUCCESSOR))[0] != '\177')
-        skip("only an ELF file can be seen to be cut short");
-    return cut_to(0.5, "execv accepts half a program: check the ELF header against the size");
+        skip("only an ELF file can be seen to be unfinished");
+    struct process *run = start_busy_monitor();
+    const char *part = install(bin_path(SUCCESSOR), "part");
+    must(stat(part, &whole) == 0 && truncate(part, 2000) == 0 &&
+             truncate(part, whole.st_size) == 0 && rename(part, temp_path("monitor")) == 0,
+         "install a program that ends in zeros");
+    expect_old_program_goes_on(run,
+                               "the file has its full size, but its last section is not there");
+    install(bin_path(SUCCESSOR), "monitor");
+    expect_successor(run);
+    return OK;
 }
 
 static const char *not_yet_executable(void) {
     struct process *run = start_busy_monitor();
     install_part(1, 0644, false);
-    expect_old_image_goes_on(run, "execv fails with EACCES, and the old image must go on");
+    expect_old_program_goes_on(run, "execv fails with EACCES, and the old program must go on");
     must(chmod(temp_path("monitor"), 0755) == 0, "chmod");
     expect_successor(run);
     return OK;
@@ -141,14 +194,14 @@ static const char *still_being_written(void) {
 
     struct process *run = start_busy_monitor();
     fd = install_part(1, 0755, true);
-    expect_old_image_goes_on(run, "execv fails with ETXTBSY, and the old image must go on");
+    expect_old_program_goes_on(run, "execv fails with ETXTBSY, and the old program must go on");
     close(fd);
     expect_successor(run);
     return OK;
 }
 
 const struct scenario binaries[] = {
-    {"by-relative-path", "the new image has the same PID, arguments and folder", by_relative_path,
+    {"by-relative-path", "the new program has the same PID, arguments and folder", by_relative_path,
      FROM_STAGE_5(OK)},
     {"through-path", "the same, when started through PATH", through_path, FROM_STAGE_5(OK)},
     {"through-symlink", "the same, when started through a symlink", through_symlink,
@@ -156,9 +209,13 @@ const struct scenario binaries[] = {
     {"after-chdir", "the same, when the process has changed folder", after_chdir, FROM_STAGE_5(OK)},
     {"changed-library", "a changed shared library gives one reload", changed_library,
      FROM_STAGE_5(OK)},
+    {"replaced-at-start", "so does code that is replaced before main begins", replaced_at_start,
+     FROM_STAGE_5(OK)},
     {"empty-binary", "ENOEXEC: it says why once, goes on, and reloads when it can", empty_binary,
      FROM_STAGE_5(OK)},
     {"truncated-binary", "the same for half a program, which execv would accept", truncated_binary,
+     FROM_STAGE_5(OK)},
+    {"unfilled-binary", "the same for a program of full size that ends in zeros", unfilled_binary,
      FROM_STAGE_5(OK)},
     {"not-yet-executable", "the same for EACCES", not_yet_executable, FROM_STAGE_5(OK)},
     {"still-being-written", "the same for ETXTBSY", still_being_written, FROM_STAGE_5(OK)},

@@ -97,6 +97,26 @@ static const char *deleted_and_back(void) {
     return OK;
 }
 
+/* The log is written far more often than the files are checked. */
+static bool write_log_and_look(const char *log, struct process *run) {
+    static char digit;
+    edit_in_place(log, (char)('0' + digit));
+    digit = (char)((digit + 1) % 10);
+    return process_is_running(run) && strstr(run->out.data, "/new\n");
+}
+
+static const char *restless_file(void) {
+    const char *log = temp_file("log", "0");
+    struct process *run = start_monitor(
+        monitor(ARGS("--check-time", "0.1", "--watch", log, "--urls", save_list("/old"))));
+    write_log_and_look(log, run);
+    save_list("/new");
+    WAIT_UNTIL(write_log_and_look(log, run), "a reload for the list",
+               "a file that never stops changing must not block the others");
+    stop_monitor(run);
+    return OK;
+}
+
 static const char *reload_waits_for_round(void) {
     struct process *run = process_start(
         monitor(ARGS("--every", "0.1", "--count", "3", "--urls", save_list("/hold"))));
@@ -185,6 +205,8 @@ const struct scenario reloads[] = {
      FROM_STAGE_5(OK)},
     {"deleted-and-back", "none while a file is missing, and one when it is back", deleted_and_back,
      FROM_STAGE_5(OK)},
+    {"restless-file", "a file that keeps changing does not block a reload for another",
+     restless_file, FROM_STAGE_5(OK)},
     {"reload-waits-for-round", "a reload waits for the round, and restarts --count",
      reload_waits_for_round, FROM_STAGE_5(OK)},
     {"spoilt-list", "an empty, wrong or unreadable list is reported and survived", spoilt_list,

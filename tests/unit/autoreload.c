@@ -1,8 +1,10 @@
 /* When the reloader decides to reload, on the fake clock. The execv here takes the place of libc's:
- * it notes the call and fails. The scenarios use the real one. */
+ * it notes the call and fails. The scenarios use the real one. timespec_get and strcmp are replaced
+ * too, to set the date and to count comparisons. */
 #include "autoreload.h"
 #include "fake_time.h"
 #include "handover.h"
+#include "watch.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,12 +13,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CHECK_TIME = 10 };
 
 static char **arguments;
-static char file[PATH_MAX];
+static char file[PATH_MAX], other[PATH_MAX + 8];
+static struct timespec date; /* at 0, every change seems to have been made just now */
+static size_t comparisons;
 static void (*inside_execv)(void);
 
 int execv(const char *path, char *const argv[]) {
@@ -28,11 +33,21 @@ int execv(const char *path, char *const argv[]) {
     return -1;
 }
 
-/* It gives the file a new mtime, since the real clock may not have ticked since the last edit. */
-static void edit(void *unused) {
-    (void)unused;
+int timespec_get(struct timespec *ts, int base) {
+    *ts = date;
+    return base;
+}
+
+int strcmp(const char *s1, const char *s2) {
+    comparisons++;
+    return strncmp(s1, s2, strlen(s1) + 1);
+}
+
+/* Edits `path`, or `file` if that is NULL. It gives the file a new mtime, since the real clock may
+ * not have ticked since the last edit. */
+static void edit(void *path) {
     static long edits;
-    int fd = open(file, O_WRONLY | O_CREAT, 0600);
+    int fd = open(path ? path : file, O_WRONLY | O_CREAT, 0600);
     const struct timespec times[] = {{.tv_sec = 1}, {.tv_sec = 2 * ++edits}};
     CHECK(fd >= 0 && futimens(fd, times) == 0 && close(fd) == 0);
 }
@@ -41,6 +56,8 @@ static void set_up(void) {
     const char *folder = getenv("TMPDIR");
     snprintf(file, sizeof file, "%s/ioloop-test-XXXXXX", folder && *folder ? folder : "/tmp");
     CHECK(close(mkstemp(file)) == 0);
+    snprintf(other, sizeof other, "%s-other", file);
+    date = (struct timespec){0};
     inside_execv = NULL;
     capture_stderr();
     open_loop_at_zero();
@@ -53,13 +70,88 @@ static void tear_down(void) {
     close_loop();
     captured_stderr();
     unlink(file);
+    unlink(other);
 }
 
-static void a_change_must_last_through_a_second_check(void) {
-    CHECK(ioloop_add_timeout(loop, 25, edit, NULL));
-    CHECK(ioloop_add_timeout(loop, 35, edit, NULL));
-    run_until(55);
-    CHECK_TEXT(notes(), "execv@50");
+static void check_twice_a_second(void) {
+    autoreload_stop();
+    CHECK(autoreload_watch(file) == 0 && autoreload_watch(other) == 0);
+    CHECK_EQUAL(autoreload_start(loop, arguments, 500 * IOLOOP_MILLISECOND), 0);
+}
+
+/* Edits the file, and makes that seem `milliseconds` ago. */
+static void edit_earlier(long milliseconds) {
+    struct stamp stamp;
+    edit(NULL);
+    CHECK_EQUAL(ioloop_stamp_take(file, &stamp), 0);
+    long nanoseconds = stamp.touched.tv_nsec + milliseconds * 1000000;
+    date = (struct timespec){stamp.touched.tv_sec + nanoseconds / 1000000000,
+                             nanoseconds % 1000000000};
+}
+
+static void a_settled_change_reloads_at_the_check_that_finds_it(void) {
+    check_twice_a_second();
+    edit_earlier(100);
+    run_until(900 * IOLOOP_MILLISECOND);
+    CHECK_TEXT(notes(), "execv@500000000");
+}
+
+static void a_fresh_change_waits_only_for_the_rest_of_its_time(void) {
+    check_twice_a_second();
+    edit_earlier(30);
+    run_until(900 * IOLOOP_MILLISECOND);
+    CHECK_TEXT(notes(), "execv@570000000");
+}
+
+static void a_change_must_settle_first(void) {
+    check_twice_a_second();
+    edit(NULL);
+    CHECK(ioloop_add_timeout(loop, 550 * IOLOOP_MILLISECOND, edit, NULL));
+    run_until(900 * IOLOOP_MILLISECOND);
+    CHECK_TEXT(notes(), "execv@700000000");
+}
+
+static void several_saves_give_one_reload(void) {
+    check_twice_a_second();
+    edit(NULL);
+    CHECK(ioloop_add_timeout(loop, 550 * IOLOOP_MILLISECOND, edit, other));
+    run_until(900 * IOLOOP_MILLISECOND);
+    CHECK_TEXT(notes(), "execv@700000000");
+}
+
+static void keep_editing(void *path) {
+    edit(path);
+    CHECK(ioloop_call_later(loop, 3, keep_editing, path));
+}
+
+static void a_restless_file_is_reported_once_and_blocks_no_other(void) {
+    CHECK_EQUAL(autoreload_watch(other), 0);
+    keep_editing(other);
+    run_until(205);
+    CHECK_TEXT(notes(), "");
+    edit(NULL);
+    run_until(235);
+    CHECK_TEXT(notes(), "execv@220 execv@230");
+    const char *said = captured_stderr(), *report = strstr(said, "-other keeps changing");
+    const char *complaint = strstr(said, "cannot reload");
+    capture_stderr();
+    CHECK(report && !strstr(report + 1, "-other keeps changing"));
+    CHECK(complaint && !strstr(complaint + 1, "cannot reload"));
+}
+
+static void watching_costs_the_same_for_each_of_many_files(void) {
+    enum { FILES = 3000 };
+    struct watch_list list = {0};
+    comparisons = 0;
+    for (int i = 0; i < 2 * FILES; i++) {
+        char path[sizeof other + 16];
+        snprintf(path, sizeof path, "%s/%d", other, i % FILES);
+        CHECK_EQUAL(ioloop_watch_add(&list, path), 0);
+    }
+    CHECK_EQUAL(list.count, FILES);
+    CHECK_EQUAL(ioloop_watch_add_code(&list), 0);
+    CHECK(comparisons < (size_t)10 * FILES);
+    ioloop_watch_free(&list);
 }
 
 static void a_failed_execv_is_tried_again_and_reported_once(void) {
@@ -106,8 +198,8 @@ static void an_edit_during_a_hold_must_settle_too(void) {
     run_until(25);
     edit(NULL);
     autoreload_release();
-    run_until(35);
-    CHECK_TEXT(notes(), "execv@30");
+    run_until(38);
+    CHECK_TEXT(notes(), "execv@35");
 }
 
 static void stop_reloading(void *arg) {
@@ -121,6 +213,24 @@ static void a_hook_can_call_it_off(void) {
     edit(NULL);
     run_until(100);
     CHECK_TEXT(notes(), "hook");
+}
+
+static void release(void *arg) {
+    note_text(arg);
+    autoreload_release();
+}
+
+static void hold_and_release(void *arg) {
+    autoreload_hold();
+    release(arg);
+}
+
+static void a_release_in_a_hook_does_not_run_the_hooks_again(void) {
+    CHECK_EQUAL(autoreload_add_hook(release, TEXT("unmatched")), 0);
+    CHECK_EQUAL(autoreload_add_hook(hold_and_release, TEXT("matched")), 0);
+    edit(NULL);
+    run_until(35);
+    CHECK_TEXT(notes(), "unmatched matched execv@20 unmatched matched execv@30");
 }
 
 /* As when Ctrl-C comes just before the execv, which would wipe all memory of it. */
@@ -198,6 +308,16 @@ static void a_name_from_before_a_stop_displaces_no_other(void) {
     CHECK(close(kept) == 0 && close(second) == 0);
 }
 
+static void a_stop_leaves_nothing_for_the_next_run(void) {
+    kept = dup(STDOUT_FILENO);
+    CHECK(autoreload_keep_fd("out", kept) == 0 && getenv("IOLOOP_FD_out"));
+    autoreload_stop();
+    CHECK(!getenv("IOLOOP_FD_out") && !getenv("IOLOOP_RELOADED") && !getenv("IOLOOP_START_FOLDER"));
+    CHECK(fcntl(kept, F_SETFD, 0) == 0); /* now it is like any unrelated descriptor */
+    CHECK_FAILS(autoreload_inherited_fd("out"), ENOENT);
+    CHECK(close(kept) == 0);
+}
+
 static void mistakes_are_refused(void) {
     static char too_long[2 * PATH_MAX];
     memset(too_long, 'x', sizeof too_long - 1);
@@ -223,9 +343,16 @@ static void a_descriptor_kept_by_another_process_is_not_claimed(void) {
 
 int main(int argc, char **argv) {
     arguments = argv;
-    return RUN_TESTS(argc, argv, set_up, tear_down, TEST(a_change_must_last_through_a_second_check),
+    return RUN_TESTS(argc, argv, set_up, tear_down, TEST(a_change_must_settle_first),
                      TEST(a_failed_execv_is_tried_again_and_reported_once),
                      TEST(a_file_that_appears_is_a_change),
+                     TEST(a_settled_change_reloads_at_the_check_that_finds_it),
+                     TEST(a_fresh_change_waits_only_for_the_rest_of_its_time),
+                     TEST(several_saves_give_one_reload),
+                     TEST(a_restless_file_is_reported_once_and_blocks_no_other),
+                     TEST(watching_costs_the_same_for_each_of_many_files),
+                     TEST(a_release_in_a_hook_does_not_run_the_hooks_again),
+                     TEST(a_stop_leaves_nothing_for_the_next_run),
                      TEST(holds_put_it_off_until_the_last_release),
                      TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
                      TEST(a_stop_is_not_lost_to_a_reload),

@@ -26,13 +26,7 @@ const char *stand_ins(void) {
 }
 
 struct served serve(struct command command) {
-    static const char start[] = "listening on http://127.0.0.1:";
-    struct process *process = process_start(command);
-    process_await_out(process, "\n", 1, "the address must be flushed");
-    expect_contains("the first line", process->out.data, start, NULL);
-    int port = (int)strtol(process->out.data + strlen(start), NULL, 10);
-    expect_text("the first line", process->out.data, format("%s%d/\n", start, port), NULL);
-    return (struct served){process, port};
+    return start_listening(command);
 }
 
 void stop_serving(struct served server) {

@@ -18,11 +18,6 @@ void expect_help(void);
 /* The library of preload/stand_ins.c, for a command's `preload`. NULL if this is not Linux. */
 const char *stand_ins(void);
 
-struct served {
-    struct process *process;
-    int port;
-};
-
 /* Starts a server, and waits for it to say where it listens. */
 struct served serve(struct command command);
 

@@ -3,6 +3,8 @@
 #include "client.h"
 #include "steady_client.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,21 +16,17 @@ static void save_page(const char *text) {
     must(rename(temp_file("draft", text), temp_path("page.html")) == 0, "rename");
 }
 
-static struct served start(const char *program, const char *option) {
-    save_page("0");
-    file_copy(bin_path(program), temp_path(program));
-    return serve((struct command){
-        .program = temp_path(program),
-        .args = ARGS("0", temp_path("page.html"), "--check-time", "0.005", option)});
-}
-
 static const char *tested_name(void) {
     return strrchr(tested_program(), '/') + 1;
 }
 
-static void await_start(struct served server, int number) {
-    process_await_out(server.process, format("listening on http://127.0.0.1:%d/\n", server.port),
-                      number, "a change must give a reload, on the same port");
+static struct served start(const char *program, const char *option) {
+    save_page("0");
+    bool is_tested = strcmp(program, tested_name()) == 0;
+    file_copy(is_tested ? tested_program() : bin_path(program), temp_path(program));
+    return start_listening((struct command){
+        .program = temp_path(program),
+        .args = ARGS("0", temp_path("page.html"), "--check-time", "0.005", option)});
 }
 
 /* ---- The same for both ---- */
@@ -47,11 +45,11 @@ static const char *spoilt_page(void) {
     expect_contains("the head", get(server, "/").head, "Content-Type: text/html", NULL);
     must(unlink(temp_path("page.html")) == 0, "unlink");
     temp_folder("page.html");
-    await_start(server, 2);
+    await_listening(server, 2);
     expect_number("the status", get(server, "/").status, 503, NULL);
     must(rmdir(temp_path("page.html")) == 0, "rmdir");
     save_page("mended");
-    await_start(server, 3);
+    await_listening(server, 3);
     expect_text("the body", get(server, "/").body, "mended", NULL);
     stop_serving(server);
     return OK;
@@ -73,7 +71,7 @@ static const char *finishes_first(void) {
     net_send_text(client.fd, "Host: test\r\n\r\n");
     expect_text("the body", client_read(&client).body, "0", "the reload cut a request off");
     client_close(&client);
-    await_start(server, 2);
+    await_listening(server, 2);
     expect_text("the body afterwards", get(server, "/").body, "1", NULL);
     stop_serving(server);
     return OK;
@@ -83,8 +81,111 @@ static const char *bounded_wait(void) {
     struct served server = start(tested_name(), "--drain-time=0.05");
     struct client client = begin_request(server);
     save_page("1");
-    await_start(server, 2);
+    await_listening(server, 2);
     expect_closed(&client, NULL);
+    stop_serving(server);
+    return OK;
+}
+
+/* Puts the first `fraction` of the program under test in the place of its copy. */
+static void install_program(double fraction) {
+    struct stat whole;
+    const char *draft = temp_path("draft");
+    file_copy(tested_program(), draft);
+    must(stat(draft, &whole) == 0 &&
+             truncate(draft, (off_t)((double)whole.st_size * fraction)) == 0 &&
+             rename(draft, temp_path(tested_name())) == 0,
+         "install the program");
+}
+
+static void await_page(struct served server, const char *text) {
+    WAIT_UNTIL(strcmp(get(server, "/").body, text) == 0, "the new page to be served", NULL);
+}
+
+/* The server says that it cannot reload, serves the old page, and reloads after a good build. */
+static void expect_wait_for_build(struct served server, const char *reason, const char *old,
+                                  const char *new) {
+    process_await_err(server.process, reason, 1, "it must say why it cannot reload");
+    expect_text("the body", get(server, "/").body, old, "it must go on serving");
+    install_program(1);
+    await_page(server, new);
+}
+
+static const char *bad_builds(void) {
+    struct served server = start(tested_name(), NULL);
+    expect_case("the program is half linked");
+    install_program(0.5);
+    save_page("1");
+    expect_wait_for_build(server, "cut short", "0", "1");
+    expect_case("it is missing");
+    must(unlink(temp_path(tested_name())) == 0, "unlink");
+    save_page("2");
+    expect_wait_for_build(server, strerror(ENOENT), "1", "2");
+    stop_serving(server);
+    return OK;
+}
+
+static const char *spoilt_while_finishing(void) {
+    struct served server = start(tested_name(), "--drain-time=3600");
+    struct client client = begin_request(server);
+    save_page("1");
+    sleep_seconds(scaled(0.15));
+    install_program(0.5);
+    client_close(&client);
+    expect_wait_for_build(server, "cut short", "0", "1");
+    stop_serving(server);
+    return OK;
+}
+
+/* The file looks whole, so only execv can find that it is not ready. */
+static const char *still_open(void) {
+    if (valgrind_is_on() || !file_exists("/proc/self/exe"))
+        skip("there is no ETXTBSY here");
+    struct served server = start(tested_name(), NULL);
+    file_copy(tested_program(), temp_path("new"));
+    int fd = open(temp_path("new"), O_WRONLY | O_CLOEXEC);
+    must(fd >= 0 && rename(temp_path("new"), temp_path(tested_name())) == 0, "install the program");
+    WAIT_UNTIL(!process_is_running(server.process) ||
+                   occurrences(server.process->out.data, "\n") > 1 ||
+                   strstr(server.process->err.data, strerror(ETXTBSY)),
+               "an attempt to start the new program", NULL);
+    close(fd);
+    await_listening(server, 2);
+    stop_serving(server);
+    return OK;
+}
+
+/* It runs in the folder "site", and is given the page by a relative path. */
+static const char *remade_folder(void) {
+    install_program(1);
+    temp_folder("site");
+    temp_file("site/page", "0");
+    struct served server =
+        start_listening((struct command){.program = temp_path(tested_name()),
+                                         .args = ARGS("0", "page", "--check-time", "0.005"),
+                                         .cwd = temp_path("site")});
+    expect_case("the folder is deleted and made again");
+    remove_tree(temp_path("site"));
+    temp_folder("site");
+    temp_file("site/page", "1");
+    await_page(server, "1");
+
+    expect_case("the program is rebuilt while the page is deleted");
+    must(unlink(temp_path("site/page")) == 0, "unlink");
+    install_program(1);
+    WAIT_UNTIL(get(server, "/").status == 503, "a reload, and then 503", NULL);
+
+    if (!valgrind_is_on()) { /* Valgrind cannot start in a deleted folder */
+        expect_case("and again while the folder is deleted");
+        process_is_running(server.process);
+        int starts = occurrences(server.process->out.data, "\n");
+        remove_tree(temp_path("site"));
+        install_program(1);
+        await_listening(server, starts + 1);
+        temp_folder("site");
+    }
+    temp_file("site/page", "2");
+    await_page(server, "2");
     stop_serving(server);
     return OK;
 }
@@ -102,7 +203,7 @@ static void relink(const char *program) {
 /* A linker may pause, and then one relink is two reloads. An edit shows when they are all over. */
 static void edit_and_await(struct served server, const char *text) {
     save_page(text);
-    WAIT_UNTIL(strcmp(get(server, "/").body, text) == 0, "the new page to be served", NULL);
+    await_page(server, text);
 }
 
 /* Clients come and go, so it is the lowest count that is the server's own. */
@@ -130,7 +231,7 @@ static const char *fifty_reloads(void) {
         process_is_running(server.process);
         int starts = occurrences(server.process->out.data, "\n");
         relink(temp_path("dev_server"));
-        await_start(server, starts + 1);
+        await_listening(server, starts + 1);
     }
     steady_client_stop(&client);
     expect_true(client.answered > 0, "some requests to be answered", NULL);
@@ -138,7 +239,7 @@ static const char *fifty_reloads(void) {
                   "keep the listener across execv, and finish accepted requests first");
     WAIT_UNTIL(own_descriptors(server) == descriptors, "as many descriptors as at the start",
                "one lacks FD_CLOEXEC");
-    await_start(server, RELOADS + 1);
+    await_listening(server, RELOADS + 1);
     stop_serving(server); /* the PID is still that of a running server */
     printf("      %ld requests, none failed\n", client.answered);
     return OK;
@@ -151,7 +252,7 @@ static const char *broken_build(void) {
     process_await_err(server.process, "cannot reload", 1, NULL);
     expect_text("the body", get(server, "/").body, "0", "it must accept again if execv fails");
     relink(program);
-    await_start(server, 2);
+    await_listening(server, 2);
     stop_serving(server);
     return OK;
 }
@@ -210,7 +311,7 @@ static const char *no_orphan(void) {
 static const char *child_dies(void) {
     if (valgrind_is_on())
         skip(
-            "the judge excuses libc's blocks only if the process that it started dies by a signal");
+            "libc's blocks are excused only if the process that the test started dies by a signal");
     struct served server = start("supervised_server", NULL);
     must(kill(child_of(server.process->pid), SIGTERM) == 0, "kill");
     expect_exit(server.process, 1, "only EXIT_RESTART asks for another child");
@@ -219,15 +320,17 @@ static const char *child_dies(void) {
 }
 
 static const char *new_program(void) {
+    if (valgrind_is_on())
+        skip("Valgrind searches PATH itself, and does not tell the program what it found");
     save_page("0");
     file_copy(tested_program(), temp_path("server"));
-    struct served server = serve((struct command){
+    struct served server = start_listening((struct command){
         .program = "server",
         .args = ARGS("0", temp_path("page.html"), "--check-time", "0.005"),
         .env = ARGS(format("PATH=/no/such/folder:%s:%s", temp_dir(), getenv("PATH")))});
     file_copy(tested_program(), temp_path("draft"));
     must(rename(temp_path("draft"), temp_path("server")) == 0, "rename");
-    await_start(server, 2);
+    await_listening(server, 2);
     stop_serving(server);
     return OK;
 }
@@ -241,6 +344,12 @@ const struct scenario reloading[] = {
     {"dev-finishes-first", "a request under way is answered before the reload", finishes_first,
      DEV},
     {"dev-bounded-wait", "but it is not waited for for ever", bounded_wait, DEV},
+    {"dev-bad-builds", "it serves on while the program is half linked or missing", bad_builds, DEV},
+    {"dev-late-bad-build", "even if that happens while it finishes a request",
+     spoilt_while_finishing, DEV},
+    {"dev-still-open", "it waits for the linker to close the program", still_open, DEV},
+    {"dev-remade-folder", "it follows a page or a folder that is deleted and made again",
+     remade_folder, DEV},
     {"fifty-reloads", "edits and relinks fail no request, and keep the PID and descriptors",
      fifty_reloads, DEV},
     {"broken-build", "it serves on when execv fails", broken_build, DEV},
@@ -248,6 +357,14 @@ const struct scenario reloading[] = {
     {"supervised-spoilt-page", "a bad edit gives 503 until the next", spoilt_page, SUPERVISED},
     {"supervised-finishes", "a request under way is answered first", finishes_first, SUPERVISED},
     {"supervised-bounded", "but it is not waited for for ever", bounded_wait, SUPERVISED},
+    {"supervised-bad-builds", "it serves on while the program is half linked or missing",
+     bad_builds, SUPERVISED},
+    {"supervised-late-bad-build", "even if that happens while it finishes a request",
+     spoilt_while_finishing, SUPERVISED},
+    {"supervised-still-open", "it waits for the linker to close the program", still_open,
+     SUPERVISED},
+    {"supervised-remade-folder", "it follows a page or a folder that is deleted and made again",
+     remade_folder, SUPERVISED},
     {"supervised-new-program", "a program found through PATH is watched", new_program, SUPERVISED},
     {"no-orphan", "the child ends when the supervisor is killed", no_orphan, SUPERVISED},
     {"child-dies", "and the supervisor when the child is", child_dies, SUPERVISED},

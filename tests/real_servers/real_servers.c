@@ -1,11 +1,9 @@
-/* Checks the stages against servers that this project did not write, with curl as the referee. Each
+/* Checks the stages against servers that this project did not write, by comparing with curl. Each
  * server is started on loopback. A scenario is skipped where its server or curl is missing. */
 #include "kit.h"
 
 #include <string.h>
 #include <unistd.h>
-
-enum { START_ATTEMPTS = 3 };
 
 static const char *find_tool(const char *name, const char *usual_place) {
     const char *path = access(usual_place, X_OK) == 0 ? usual_place : find_on_path(name);
@@ -22,30 +20,9 @@ static struct process *curl(const char *const *arguments) {
         .program = find_tool("curl", "/usr/bin/curl"), .args = args.items, .is_tool = true});
 }
 
-/* ---- The servers ---- */
-
-static struct command nginx_on(int port) {
-    const char *nginx = find_tool("nginx", "/usr/sbin/nginx");
-    temp_file("page.html", "<p>caf\xc3\xa9</p>\r\n");
-    temp_file("empty", "");
-    temp_file("long.shtml",
-              repeated("Server-side includes have no length, so they come in chunks.\n", 9000));
-    file_copy(stage_program(tested_stage()), temp_path("binary"));
-    const char *settings = format("daemon off; master_process off; pid nginx.pid;\n"
-                                  "error_log stderr notice; events {}\n"
-                                  "http { access_log off; client_body_temp_path t;\n"
-                                  "  proxy_temp_path t; fastcgi_temp_path t;\n"
-                                  "  uwsgi_temp_path t; scgi_temp_path t;\n"
-                                  "  server { listen 127.0.0.1:%d; root .;\n"
-                                  "    location /long.shtml { ssi on; ssi_types *; } } }\n",
-                                  port);
-    struct args args = {0};
-    args_add_all(&args, ARGS("-p", temp_dir(), "-c", temp_file("nginx.conf", settings)));
-    return (struct command){.program = nginx, .args = args.items, .is_tool = true};
-}
-
 /* Debian's package is for the system's Python, which may not be the first on PATH. */
-static struct command httpbin_on(int port) {
+static struct command httpbin_on(int port, const void *unused) {
+    (void)unused;
     struct args args = {0};
     args_add_all(&args,
                  ARGS("-m", "httpbin.core", "--host", "127.0.0.1", "--port", format("%d", port)));
@@ -53,42 +30,24 @@ static struct command httpbin_on(int port) {
         .program = find_tool("python3", "/usr/bin/python3"), .args = args.items, .is_tool = true};
 }
 
-/* Neither server can pick a port, and another test may take a free one first. So no request is sent
- * until the server itself has said `ready`, which it does once the port is its own. */
-static const char *start(struct command (*command_for)(int port), const char *ready) {
-    for (int attempt = 0; attempt < START_ATTEMPTS; attempt++) {
-        int port = net_free_port();
-        struct process *server = process_start(command_for(port));
-        WAIT_UNTIL(!process_is_running(server) || strstr(server->err.data, ready),
-                   "the server to start", NULL);
-        if (process_is_running(server))
-            return format("http://127.0.0.1:%d", port);
-        if (strstr(server->err.data, "No module named"))
-            skip("httpbin is not installed");
-    }
-    expect_failed("the server to start", "that it ended each time", NULL);
-}
-
-/* ---- The comparison ---- */
-
 struct page {
     const char *path;
     const char *in_head; /* shows that the reply is of the kind that it is there for */
 };
 
-static const char *compare(const char *base, const struct page *pages, size_t count) {
+static const char *compare(int port, const struct page *pages, size_t count) {
     struct args urls = {0};
     for (size_t i = 0; i < count; i++) {
-        args_add(&urls, format("%s%s", base, pages[i].path));
+        args_add(&urls, format("http://127.0.0.1:%d%s", port, pages[i].path));
         struct process *head = curl(ARGS("--dump-header", "-", "-o", "/dev/null", urls.items[i]));
         expect_contains("the head that curl got", head->out.data, pages[i].in_head, NULL);
     }
-    struct process *referee = curl(urls.items);
-    expect_exit(referee, 0, NULL);
+    struct process *by_curl = curl(urls.items);
+    expect_exit(by_curl, 0, NULL);
     struct process *run =
         process_run((struct command){.program = tested_program(), .args = urls.items});
     expect_exit(run, 0, NULL);
-    expect_bytes("the output", &run->out, referee->out.data, referee->out.size, "curl disagrees");
+    expect_bytes("the output", &run->out, by_curl->out.data, by_curl->out.size, "curl disagrees");
     return OK;
 }
 
@@ -100,7 +59,12 @@ static const char *nginx(void) {
         {"/empty", "Content-Length: 0"},
         {"/absent", " 404 "},
     };
-    return compare(start(nginx_on, "getrlimit(RLIMIT_NOFILE)"), pages, COUNT_OF(pages));
+    temp_file("page.html", "<p>caf\xc3\xa9</p>\r\n");
+    temp_file("empty", "");
+    temp_file("long.shtml",
+              repeated("Server-side includes have no length, so they come in chunks.\n", 9000));
+    file_copy(stage_program(tested_stage()), temp_path("binary"));
+    return compare(nginx_start(COUNT_OF(pages)).port, pages, COUNT_OF(pages));
 }
 
 static const char *httpbin(void) {
@@ -112,7 +76,11 @@ static const char *httpbin(void) {
         {"/status/200", "Content-Length: 0"},
         {"/absent", " 404 "},
     };
-    return compare(start(httpbin_on, "Running on "), pages, COUNT_OF(pages));
+    struct served server = start_on_free_port(httpbin_on, NULL, "Running on ");
+    if (strstr(buffer_text(&server.process->err), "No module named"))
+        skip("httpbin is not installed");
+    expect_true(server.port > 0, "httpbin to start", NULL);
+    return compare(server.port, pages, COUNT_OF(pages));
 }
 
 static const struct scenario scenarios[] = {

@@ -17,7 +17,7 @@ if(NOT IOLOOP_BENCH)
 endif()
 
 add_executable(benchmark main.c contest.c loops.c fetchers.c servers.c plot.c
-                         ../../examples/steady_client.c)
+                         ../../examples/client.c ../../examples/steady_client.c)
 target_include_directories(benchmark PRIVATE ../../examples)
 target_link_libraries(benchmark PRIVATE canvas m)
 target_compile_definitions(benchmark PRIVATE
@@ -26,7 +26,7 @@ target_compile_definitions(benchmark PRIVATE
 put_in_bin(benchmark)
 
 add_executable(usage usage.c)
-add_dependencies(benchmark usage threads hello_server dev_server)
+add_dependencies(benchmark usage threads hello_server dev_server supervised_server)
 foreach(stage IN LISTS IOLOOP_STAGES)
   add_dependencies(benchmark ${IOLOOP_STAGE_${stage}})
 endforeach()

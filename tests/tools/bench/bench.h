@@ -16,16 +16,10 @@ void bench_urls(void), bench_body(void), bench_scaling(void);
 /* servers.c: the example servers beside nginx and Tornado. */
 void bench_requests(void), bench_connections(void), bench_reload(void);
 
-/* These find a peer, or return NULL. */
-const char *find_nginx(void), *find_python_with_tornado(void);
+/* The full name of a Python that has Tornado, or NULL. */
+const char *find_python_with_tornado(void);
 
-struct running_server {
-    struct process *process;
-    int port;
-};
-
-/* nginx greets at /, and serves the temporary folder's files. Stop a server with process_stop. */
-struct running_server start_nginx(int connections);
-struct running_server start_ours(const char *program, const char *const *args);
+/* Starts a server that says where it listens, as ours do. Stop it with process_stop. */
+struct served start_server(const char *program, const char *const *args);
 
 #endif

@@ -36,7 +36,7 @@ static const char *rounded(double value) {
 }
 
 void contest_print_heading(void) {
-    printf("| Work | Unit | Who | Median | Range | Runs | Over the first |\n"
+    printf("| Work | Unit | Who | Median | Range | Runs | Ratio to the first |\n"
            "|---|---|---|--:|--:|--:|--:|\n");
 }
 
@@ -62,7 +62,8 @@ void contest_hold(struct contest *contest) {
     fprintf(stderr, "%s ", contest->title);
     for (int round = 0; round < contest->rounds; round++) {
         for (size_t who = 0; who < contest->count; who++) {
-            const struct entrant *entrant = &contest->entrants[who];
+            struct entrant *entrant = &contest->entrants[who];
+            entrant->round = round;
             double figures[FIGURES_MAX] = {0};
             if (entrant->program && round < entrant->rounds)
                 contest->run(entrant, figures);

@@ -12,6 +12,7 @@ struct entrant {
     const char *program; /* NULL if it is not installed, and then it is skipped */
     struct args args;
     int rounds;                 /* if it is too slow for the contest's number */
+    int round;                  /* the one under way, from 0 */
     double median[FIGURES_MAX]; /* the result */
 };
 

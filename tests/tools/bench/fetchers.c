@@ -14,7 +14,7 @@ static const char *path;
 static int copies;
 
 /* Each entrant's last option takes the name of a file that lists the URLs. */
-static void fetch_from(struct running_server server, const struct entrant *entrant,
+static void fetch_from(struct served server, const struct entrant *entrant,
                        double figures[FIGURES_MAX]) {
     const char *line =
         format("%shttp://127.0.0.1:%d%s\n", ends_with(entrant->program, "/curl") ? "url = " : "",
@@ -29,11 +29,11 @@ static void fetch_from(struct running_server server, const struct entrant *entra
 
 /* Each run has a new server, so that the last run's closed connections hold none of its ports. */
 static void fetch_from_ours(const struct entrant *entrant, double figures[FIGURES_MAX]) {
-    fetch_from(start_ours(bin_path("hello_server"), ARGS("0")), entrant, figures);
+    fetch_from(start_server(bin_path("hello_server"), ARGS("0")), entrant, figures);
 }
 
 static void fetch_from_nginx(const struct entrant *entrant, double figures[FIGURES_MAX]) {
-    fetch_from(start_nginx(16), entrant, figures);
+    fetch_from(nginx_start(16), entrant, figures);
 }
 
 void bench_urls(void) {
@@ -50,7 +50,7 @@ void bench_urls(void) {
 }
 
 void bench_body(void) {
-    if (!find_nginx()) {
+    if (!nginx_find()) {
         printf("| one 1 GB body | | | skipped: nginx is not installed | | | |\n");
         return;
     }

@@ -1,5 +1,6 @@
-/* Sets hello_server beside nginx, and dev_server beside Tornado. */
+/* Sets hello_server beside nginx, and the reloading servers beside Tornado. */
 #include "bench.h"
+#include "client.h"
 #include "steady_client.h"
 
 #include <signal.h>
@@ -12,10 +13,6 @@ enum { CROWD = 10000, FEW = 16 };
 
 /* ---- Starting them ---- */
 
-const char *find_nginx(void) {
-    return file_exists("/usr/sbin/nginx") ? "/usr/sbin/nginx" : find_on_path("nginx");
-}
-
 /* Debian's package is for the system's Python, which may not be the first on PATH. */
 const char *find_python_with_tornado(void) {
     struct command test = {
@@ -23,48 +20,26 @@ const char *find_python_with_tornado(void) {
     return file_exists(test.program) && process_run(test)->exit_code == 0 ? test.program : NULL;
 }
 
-struct running_server start_nginx(int connections) {
-    int port = net_free_port();
-    const char *settings =
-        format("daemon off; master_process off; pid nginx.pid; error_log stderr notice;\n"
-               "events { worker_connections %d; }\n"
-               "http { access_log off; sendfile on; keepalive_requests 100000000;\n"
-               "  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;\n"
-               "  uwsgi_temp_path t; scgi_temp_path t;\n"
-               "  server { listen 127.0.0.1:%d; root .;\n"
-               "    location = / { return 200 'Hello, world!\\n'; } } }\n",
-               2 * FEW + connections * 11 / 10, port); /* it drops idle ones when nearly full */
-    struct process *process = process_start(
-        (struct command){.program = find_nginx(),
-                         .args = ARGS("-p", temp_dir(), "-c", temp_file("nginx.conf", settings)),
-                         .is_tool = true});
-    process_await_err(process, "nginx/", 1, NULL); /* which it says once the port is its own */
-    return (struct running_server){process, port};
+struct served start_server(const char *program, const char *const *args) {
+    return start_listening((struct command){.program = program, .args = args, .is_tool = true});
 }
 
-struct running_server start_ours(const char *program, const char *const *args) {
-    struct process *process =
-        process_start((struct command){.program = program, .args = args, .is_tool = true});
-    process_await_out(process, "/\n", 1, NULL); /* listening on http://127.0.0.1:PORT/ */
-    return (struct running_server){process,
-                                   (int)strtol(strrchr(process->out.data, ':') + 1, NULL, 10)};
-}
-
-static struct running_server start(const struct entrant *entrant, int connections) {
-    return strcmp(entrant->name, "nginx") == 0 ? start_nginx(connections)
-                                               : start_ours(entrant->program, entrant->args.items);
+static struct served start(const struct entrant *entrant, int connections) {
+    return strcmp(entrant->name, "nginx") == 0
+               ? nginx_start(connections)
+               : start_server(entrant->program, entrant->args.items);
 }
 
 static void beside_nginx(struct contest contest) {
     contest_enter(&contest, "hello_server", bin_path("hello_server"), ARGS("0"));
-    contest_enter(&contest, "nginx", find_nginx(), NULL);
+    contest_enter(&contest, "nginx", nginx_find(), NULL);
     contest_hold(&contest);
 }
 
 /* ---- Requests ---- */
 
 static void serve_wrk(const struct entrant *entrant, double figures[FIGURES_MAX]) {
-    struct running_server server = start(entrant, 100);
+    struct served server = start(entrant, 100);
     struct process *wrk = process_run((struct command){
         .program = "wrk",
         .args = ARGS("-t1", "-c50", "-d2s", format("http://127.0.0.1:%d/", server.port)),
@@ -91,7 +66,7 @@ void bench_requests(void) {
 
 static long kib_with(const struct entrant *entrant, int count) {
     static int fds[CROWD];
-    struct running_server server = start(entrant, count);
+    struct served server = start(entrant, count);
     for (int i = 0; i < count; i++) {
         struct buffer reply = {0};
         fds[i] = net_connect(server.port);
@@ -119,29 +94,46 @@ void bench_connections(void) {
 
 /* ---- Reloads ---- */
 
+#define CHECK_SECONDS 0.5 /* the default of all three servers */
+
+/* The delay depends on where the edit falls between two checks. So cut that interval into as many
+ * parts as there are rounds, and in each round edit at a random moment of another part. Tornado
+ * takes its first look at a file only at its first check, so let that check pass first. */
+static void sleep_until_edit(const struct entrant *entrant) {
+    double phase = (entrant->round + drand48()) / entrant->rounds;
+    sleep_seconds((1.2 + phase) * CHECK_SECONDS);
+}
+
 static void reload_once(const struct entrant *entrant, double figures[FIGURES_MAX]) {
     const char *page = temp_file("page.html", "one\n");
     struct args args = {0};
     args_add_all(&args, entrant->args.items);
     args_add_all(&args, ARGS(format("%d", net_free_port()), page));
-    struct running_server server = start_ours(entrant->program, args.items);
-    sleep_seconds(0.7); /* Tornado takes its first look at a file only at its first check */
-
+    struct served server = start_server(entrant->program, args.items);
     struct steady_client client;
     steady_client_start(&client, server.port);
+    sleep_until_edit(entrant);
+
+    double edited = seconds_now();
     temp_file("page.html", "two\n");
-    process_await_out(server.process, "listening on", 2, NULL);
+    await_listening(server, 2);
+    WAIT_UNTIL(strcmp(get(server, "/").body, "two\n") == 0, "the new page", NULL);
+    figures[0] = (seconds_now() - edited) * 1000;
     sleep_seconds(0.1);
     steady_client_stop(&client);
     process_stop(server.process, SIGTERM);
-    figures[0] = client.longest_gap * 1000;
-    figures[1] = (double)client.failed;
+    figures[1] = client.longest_gap * 1000;
+    figures[2] = (double)client.failed;
 }
 
 void bench_reload(void) {
     struct contest contest = {
-        "a reload", {"ms between replies, at most", "failed requests"}, reload_once, .rounds = 11};
+        "a reload",
+        {"ms from an edit to the new page", "ms between replies, at most", "failed requests"},
+        reload_once,
+        .rounds = 21};
     contest_enter(&contest, "dev_server", bin_path("dev_server"), NULL);
+    contest_enter(&contest, "supervised_server", bin_path("supervised_server"), NULL);
     contest_enter(&contest, "Tornado", find_python_with_tornado(), ARGS(WITH_TORNADO, "serve"));
     contest_hold(&contest);
 }

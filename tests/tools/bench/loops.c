@@ -6,7 +6,7 @@
 static void run_loop(const struct entrant *entrant, double figures[FIGURES_MAX]) {
     run_for_figures((struct command){.program = entrant->program,
                                      .args = entrant->args.items,
-                                     .env = ARGS("IOLOOP_BACKEND", "IOLOOP_TRACE")},
+                                     .env = ARGS("IOLOOP_BACKEND", "IOLOOP_TRACE", "IOLOOP_RECORD")},
                     figures);
 }
 

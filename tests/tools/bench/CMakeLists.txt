@@ -17,7 +17,7 @@ if(NOT IOLOOP_BENCH)
 endif()
 
 add_executable(benchmark main.c contest.c loops.c fetchers.c servers.c plot.c
-                         ../../examples/client.c ../../examples/steady_client.c)
+                         ../../examples/steady_client.c)
 target_include_directories(benchmark PRIVATE ../../examples)
 target_link_libraries(benchmark PRIVATE canvas m)
 target_compile_definitions(benchmark PRIVATE

@@ -1,6 +1,5 @@
 /* Sets hello_server beside nginx, and the reloading servers beside Tornado. */
 #include "bench.h"
-#include "client.h"
 #include "steady_client.h"
 
 #include <signal.h>
@@ -36,6 +35,17 @@ static void beside_nginx(struct contest contest) {
     contest_hold(&contest);
 }
 
+/* Asks for /, which must hold `text`, and returns the connection, still open. */
+static int request_page(struct served server, const char *text) {
+    struct buffer reply = {0};
+    int fd = net_connect(server.port);
+    must(fd >= 0 && net_send_text(fd, "GET / HTTP/1.1\r\nHost: test\r\n\r\n") &&
+             net_receive_until(fd, &reply, text),
+         "make a request");
+    buffer_free(&reply);
+    return fd;
+}
+
 /* ---- Requests ---- */
 
 static void serve_wrk(const struct entrant *entrant, double figures[FIGURES_MAX]) {
@@ -67,14 +77,8 @@ void bench_requests(void) {
 static long kib_with(const struct entrant *entrant, int count) {
     static int fds[CROWD];
     struct served server = start(entrant, count);
-    for (int i = 0; i < count; i++) {
-        struct buffer reply = {0};
-        fds[i] = net_connect(server.port);
-        must(fds[i] >= 0 && net_send_text(fds[i], "GET / HTTP/1.1\r\nHost: test\r\n\r\n") &&
-                 net_receive_until(fds[i], &reply, "Hello"),
-             "make a request");
-        buffer_free(&reply);
-    }
+    for (int i = 0; i < count; i++)
+        fds[i] = request_page(server, "Hello");
     expect_true(count_descriptors(server.process->pid) > count, "all to be held open", NULL);
     long kib = proc_status(server.process->pid, "RssAnon");
     process_stop(server.process, SIGTERM);
@@ -117,7 +121,7 @@ static void reload_once(const struct entrant *entrant, double figures[FIGURES_MA
     double edited = seconds_now();
     temp_file("page.html", "two\n");
     await_listening(server, 2);
-    WAIT_UNTIL(strcmp(get(server, "/").body, "two\n") == 0, "the new page", NULL);
+    close(request_page(server, "two\n"));
     figures[0] = (seconds_now() - edited) * 1000;
     sleep_seconds(0.1);
     steady_client_stop(&client);

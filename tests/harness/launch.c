@@ -218,7 +218,7 @@ int run_in_foreground(struct command command) {
 
     /* The signals are blocked until there is a program to pass them on to. */
     const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
     sigset_t usual_mask;
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(signals); i++)

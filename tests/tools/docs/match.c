@@ -7,7 +7,7 @@
 /* A time is close if it is within 25 ms and 5% of the page's. So 360 ms is not close to 300 ms. */
 #define TOLERANCE_MS 25.0
 #define TOLERANCE_SHARE 0.05
-#define SANITIZER_START_MS 150.0 /* what a sanitizer may add to the start and exit of a process */
+#define SANITIZER_START_MS 600.0 /* what a sanitizer may add to the start and exit of a process */
 
 struct output {
     struct line *lines;

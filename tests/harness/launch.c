@@ -83,7 +83,7 @@ static const char **make_environment(const struct command *command) {
     struct args all = {0}, kept = {0};
     args_add_all(&all, (const char *const *)environ);
     if (!command->is_tool) /* a trace left on in the shell would fill standard error */
-        args_add(&all, "IOLOOP_TRACE");
+        args_add_all(&all, ARGS("IOLOOP_TRACE", "IOLOOP_RECORD"));
     if (command->preload && !program_that_refuses_preload(*command)) {
         const char *options = getenv("ASAN_OPTIONS");
         args_add(&all, format(PRELOAD_VARIABLE "=%s", command->preload));

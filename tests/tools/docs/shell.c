@@ -39,8 +39,8 @@ struct shell shell_start(const char *root, struct args commands, bool on_default
     shell.process = process_start((struct command){
         .program = strstr(script, "time -p ") ? "bash" : "sh", /* some sh have no `time` */
         .args = ARGS("-c", script),
-        .env = ARGS("LC_ALL=C", format("TMPDIR=%s", own_temp), "IOLOOP_TRACE", "HARNESS_VALGRIND",
-                    "MAKEFLAGS", "MAKELEVEL",
+        .env = ARGS("LC_ALL=C", format("TMPDIR=%s", own_temp), "IOLOOP_TRACE", "IOLOOP_RECORD",
+                    "HARNESS_VALGRIND", "MAKEFLAGS", "MAKELEVEL",
                     "TSAN_OPTIONS=atexit_sleep_ms=0", /* or an exit may take a second */
                     on_default_backend ? "IOLOOP_BACKEND" : NULL),
         .cwd = shell.folder,

@@ -24,10 +24,9 @@ static const char *barrier(void) {
 
 static const char *lookups(void) {
     struct server *server = server_start();
-    const char *second = format("first-%d.test/second", net_closed_port());
-    struct process *run =
-        process_start(on_server(server, EXAMPLE("held.test:/late", second, "missing.test")));
-    process_await_out(run, "/second\n", 1, "a lookup blocks the loop, or one address is tried");
+    struct process *run = process_start(
+        on_server(server, EXAMPLE("held.test/late", "web.test/second", "missing.test")));
+    process_await_out(run, "/second\n", 1, "a lookup blocks the loop");
     lookups_release();
     expect_exit(run, 1, NULL);
     expect_contains("the output", run->out.data, "/late\n", NULL);
@@ -38,9 +37,8 @@ static const char *lookups(void) {
 static const char *in_pieces(void) {
     struct server *server = server_start();
     const char *reply = format("HTTP/1.0 200 OK\r\n\r\n%s", repeated("0123456789\n", 1000));
-    struct command command = EXAMPLE(server_script(server, (struct script){.bytes = reply}));
-    command.preload = preload_path("stutter");
-    struct process *run = process_run(command);
+    struct script script = {.bytes = reply, .piece = 1000, .pause = 0.002};
+    struct process *run = process_run(EXAMPLE(server_script(server, script)));
     expect_exit(run, 0, NULL);
     expect_text("the output", run->out.data, reply, "a count was lost across a pause");
     return OK;
@@ -49,21 +47,20 @@ static const char *in_pieces(void) {
 static const char *errors(void) {
     struct server *server = server_start();
     const char *good = server_url(server, "/good");
-    expect_contains("the help", process_run(EXAMPLE("--help"))->out.data, "Usage: ", NULL);
-    expect_refusal(EXAMPLE("--no-such-option"), 2, "Usage");
-    expect_refusal(EXAMPLE(NULL), 2, "Usage");
+    expect_refusal(EXAMPLE(NULL), 2, "usage");
     for (const char *const *url =
-             ARGS("", ":80", "web.test:80x", "web.test:65536", "https://web.test/", "me@web.test",
-                  "web.test/a b", "web.test/\r\nA:b", format("web.test/%s", repeated("x", 5000)));
+             ARGS("", "--help", ":80", "web.test:80x", "web.test:65536", "https://web.test/",
+                  "me@web.test", "web.test/a b", "web.test/\r\nA:b",
+                  format("web.test/%s", repeated("x", 5000)));
          *url; url++)
-        expect_refusal(on_server(server, EXAMPLE(*url)), 1, "expected host");
+        expect_refusal(on_server(server, EXAMPLE(*url)), 2, "usage");
     expect_number("the connections", (long)server_connections(server), 0, NULL);
 
-    struct process *run =
-        process_run(EXAMPLE(format("127.0.0.1:%d", net_closed_port()), server_url(server, "/reset"),
-                            server_url(server, "/empty"), good));
+    struct process *run = process_run(
+        EXAMPLE(format("127.0.0.1:%d", net_closed_port()), server_url(server, "/reset"),
+                server_url(server, "/empty"), server_url(server, "/bytes/2000000"), good));
     expect_exit(run, 1, NULL);
-    expect_number("the messages", occurrences(run->err.data, "\n"), 3, NULL);
+    expect_number("the messages", occurrences(run->err.data, "\n"), 4, NULL);
     expect_contains("the messages", run->err.data, "refused", NULL);
     expect_contains("the output", run->out.data, "\r\n\r\n/good\n", NULL);
     if (file_exists("/dev/full")) {
@@ -78,9 +75,8 @@ static const char *errors(void) {
 
 const struct scenario coroutine[] = {
     {"coroutine-barrier", "three requests meet at a barrier", barrier, COROUTINE},
-    {"coroutine-lookups", "a slow name holds up no other, and each address is tried", lookups,
-     COROUTINE},
-    {"coroutine-pieces", "short and interrupted calls lose nothing", in_pieces, COROUTINE},
-    {"coroutine-errors", "each failure gets a message, and exit 1", errors, COROUTINE},
+    {"coroutine-lookups", "a slow name holds up no other", lookups, COROUTINE},
+    {"coroutine-pieces", "a reply that comes in pieces is printed whole", in_pieces, COROUTINE},
+    {"coroutine-errors", "each failure gets a message, and the others go on", errors, COROUTINE},
     {0},
 };

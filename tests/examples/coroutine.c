@@ -37,7 +37,7 @@ static const char *lookups(void) {
 static const char *in_pieces(void) {
     struct server *server = server_start();
     const char *reply = format("HTTP/1.0 200 OK\r\n\r\n%s", repeated("0123456789\n", 1000));
-    struct script script = {.bytes = reply, .piece = 1000, .pause = 0.002};
+    struct script script = {.bytes = reply, .piece = 1000, .pause = 0.005};
     struct process *run = process_run(EXAMPLE(server_script(server, script)));
     expect_exit(run, 0, NULL);
     expect_text("the output", run->out.data, reply, "a count was lost across a pause");

@@ -1,96 +1,226 @@
-/* A simulated server sends some bytes at a steady pace, and then closes or falls silent. */
+/* A simulated server sends pieces at a steady pace, and then falls silent, closes or fails. */
 #include "deadline.h"
 #include "part.h"
 
 #include <string.h>
 
-#define START (77 * SECOND)
+enum { CLOSES = -1, ROOM = 20000 };
 
-static struct server_plan {
-    int64_t gap;
-    int bytes;
-    bool closes;
+/* Times are counted from the start of the call. */
+static struct plan {
+    int64_t limit;
+    int64_t gap;       /* the time before each piece */
+    int pieces, size;  /* how many there are, and the bytes in each */
+    int ending;        /* after the last: 0 for silence, CLOSES, or an errno value */
+    int64_t pause;     /* the time between the last piece and that ending */
+    int64_t tick;      /* the time that each reading of the clock takes */
+    int64_t signal_at; /* if not 0, when a signal interrupts recv */
+    int option_error;  /* if not 0, how setsockopt fails */
+    const char *cause; /* the likely one, if the call goes on for too long */
 } plan;
-static int64_t now = START, timeout;
-static int sent;
+
+static int64_t start = 77 * SECOND + 123456789, elapsed, ticked, timeout;
+static int socket_fd = 2, received;
+static char *buffer;
+
+/* ---- The stand-ins ---- */
 
 int64_t ioloop_clock(void) {
-    return now;
+    elapsed += plan.tick;
+    ticked += plan.tick;
+    return start + elapsed;
+}
+
+static int fail(int error) {
+    errno = error;
+    return -1;
 }
 
 int setsockopt(int fd, int level, int option, const void *value, socklen_t size) {
     const struct timeval *time = value;
-    expect_true(fd == 3 && level == SOL_SOCKET && option == SO_RCVTIMEO && size == sizeof *time,
+    expect_true(fd == socket_fd && level == SOL_SOCKET && option == SO_RCVTIMEO &&
+                    size == sizeof *time,
                 "setsockopt to be given the socket, SO_RCVTIMEO and a struct timeval", NULL);
-    expect_true(time->tv_sec >= 0 && time->tv_usec >= 0 && time->tv_usec < 1000000,
-                "a timeout that is not negative, with tv_usec under 1,000,000", NULL);
+    expect_true(time->tv_sec >= 0 && time->tv_usec >= 0, "a timeout that is not negative",
+                "the deadline had passed by the latest reading of the clock, or an int overflowed");
+    expect_between("tv_usec", time->tv_usec, 0, 999999,
+                   "whole seconds go in tv_sec: round first, and then split the time in two");
+    if (plan.option_error)
+        return fail(plan.option_error);
     timeout = time->tv_sec * SECOND + time->tv_usec * MICROSECOND;
     return 0;
 }
 
-ssize_t recv(int fd, void *buffer, size_t size, int flags) {
-    expect_true(fd == 3 && size > 0 && flags == 0, "recv to get the socket, room and no flags",
-                NULL);
-    if (sent == plan.bytes && plan.closes)
-        return 0;
-    int64_t next = sent < plan.bytes ? START + (sent + 1) * plan.gap : NEVER;
-    if (timeout == 0 && next == NEVER)
+/* Time that went on reading the clock is not held against the answer. */
+static void expect_not_late(void) {
+    if (elapsed - ticked >= plan.limit + MILLISECOND)
         expect_failed(
-            "the call to end", "a recv that would sleep for ever",
-            "a timeout of zero means no timeout, and less than a microsecond became zero");
-    if (timeout > 0 && next - now > timeout) {
-        now += timeout;
-        errno = EAGAIN;
-        return -1;
-    }
-    now = next;
-    *(char *)buffer = (char)('a' + sent++ % 26);
-    return 1;
+            format("the call to end within 1 ms of its limit, %lld ns", (long long)plan.limit),
+            format("that it went on until %lld ns", (long long)elapsed), plan.cause);
 }
 
-static void expect_timeout(struct server_plan server, const char *cause) {
-    static char buffer[4096];
-    plan = server;
-    ssize_t result = receive_all(3, buffer, sizeof buffer, SECOND);
-    int error = errno;
-    expect_between("the microseconds taken, with a limit of one second,",
-                   (now - START) / MICROSECOND, 1000000, 1000999, cause);
-    expect_number("the result", result, -1, NULL);
-    expect_text("errno", strerror(error), strerror(ETIMEDOUT), NULL);
+static char byte_at(int offset) {
+    return (char)((offset + 1) % 7 ? 'a' + offset % 26 : '\0');
 }
+
+ssize_t recv(int fd, void *to, size_t size, int flags) {
+    expect_true(fd == socket_fd && flags == 0, "recv to be given the socket, and no flags", NULL);
+    expect_true(size > 0, "recv to be given some room", "stop when the buffer is full");
+    expect_not_late();
+    bool has_more = received < plan.pieces * plan.size;
+    int64_t next = has_more      ? (received / plan.size + 1) * plan.gap
+                   : plan.ending ? plan.pieces * plan.gap + plan.pause
+                                 : NEVER;
+    int64_t gives_up = timeout > 0 ? elapsed + timeout : NEVER;
+    if (plan.signal_at > elapsed && plan.signal_at < next && plan.signal_at < gives_up) {
+        elapsed = plan.signal_at;
+        return fail(EINTR);
+    }
+    if (next == NEVER && gives_up == NEVER)
+        expect_failed("the call to end", "a recv that would sleep for ever",
+                      plan.option_error ? "the failure of setsockopt was not noticed"
+                                        : "the timeout was zero, and zero means no timeout");
+    if (gives_up < next) {
+        elapsed = gives_up;
+        return fail(EAGAIN);
+    }
+    elapsed = next > elapsed ? next : elapsed;
+    if (!has_more)
+        return plan.ending == CLOSES ? 0 : fail(plan.ending);
+    size_t count = 0;
+    do
+        ((char *)to)[count++] = byte_at(received++);
+    while (count < size && received % plan.size != 0);
+    return (ssize_t)count;
+}
+
+/* ---- One call ---- */
+
+/* Each call has a new socket and a later start. errno holds an old value, as it may in real use. */
+static ssize_t run(struct plan next_plan, size_t capacity) {
+    plan = next_plan;
+    expect_case("the limit is %lld ns, and %d pieces of %d bytes come %lld ns apart",
+                (long long)plan.limit, plan.pieces, plan.size, (long long)plan.gap);
+    start += elapsed + SECOND;
+    elapsed = ticked = timeout = received = 0;
+    socket_fd++;
+    buffer = repeated("#", capacity + 1);
+    errno = EAGAIN;
+    ssize_t result = receive_all(socket_fd, buffer, capacity, plan.limit);
+    expect_true(buffer[capacity] == '#', "nothing to be written past `capacity`",
+                "recv may have only the room that is left, and no NUL is added");
+    expect_not_late();
+    return result;
+}
+
+static void expect_reply(struct plan next_plan, size_t capacity, int size, const char *cause) {
+    ssize_t result = run(next_plan, capacity);
+    if (result < 0)
+        expect_failed(format("%d bytes", size), format("-1: %s", strerror(errno)), cause);
+    expect_number("the result", result, size, cause);
+    for (int i = 0; i < size; i++)
+        expect_number(format("byte %d", i), buffer[i], byte_at(i),
+                      "each piece goes after those before it, and may hold NUL bytes");
+}
+
+static void expect_error(ssize_t result, int error, const char *cause) {
+    int seen = errno;
+    expect_number("the result", result, -1, cause);
+    expect_text("errno", strerror(seen), strerror(error), cause);
+}
+
+static void expect_timed_out(ssize_t result) {
+    expect_error(result, ETIMEDOUT, "running out of time is ETIMEDOUT, even if some bytes came");
+    if (elapsed < plan.limit)
+        expect_failed(
+            format("the call to wait for its whole limit, %lld ns", (long long)plan.limit),
+            format("that it gave up after %lld ns", (long long)elapsed),
+            plan.limit - elapsed < MILLISECOND
+                ? "the timeout was rounded down, so EAGAIN came before the deadline"
+                : "the time that is left is worked out wrongly");
+}
+
+static void expect_timeout(struct plan next_plan) {
+    expect_timed_out(run(next_plan, ROOM));
+}
+
+/* ---- The parts ---- */
 
 static void prompt(void) {
-    char buffer[10] = "";
-    plan = (struct server_plan){300 * MILLISECOND, 3, true};
-    expect_number("the result", receive_all(3, buffer, sizeof buffer, SECOND), 3, NULL);
-    expect_text("the bytes", buffer, "abc", NULL);
+    struct plan reply = {SECOND, 300 * MILLISECOND, 3, 5, .ending = CLOSES};
+    expect_reply(reply, 100, 15, "the reply ends at the close, and not at a short recv");
+    expect_reply(reply, 12, 12, "a full buffer ends the call, and is not an error");
+    reply.ending = 0;
+    reply.cause = "a full buffer ends the call at once";
+    expect_reply(reply, 15, 15, reply.cause);
+    expect_reply((struct plan){SECOND, .ending = CLOSES}, 100, 0, "an empty reply is no error");
+    expect_reply((struct plan){60 * SECOND, 19 * SECOND, 3, 5, .ending = CLOSES}, 100, 15,
+                 "a long limit was cut short");
+    reply = (struct plan){SECOND, SECOND - 300, 1, 5, .ending = CLOSES, .pause = 100};
+    expect_reply(reply, 100, 5, "it gave up while a little time was left");
+}
+
+static void errors(void) {
+    const char *cause = "a failure that is not a timeout ends the call, and keeps its own errno";
+    expect_error(run((struct plan){SECOND, .ending = ENOTCONN, .cause = cause}, 100), ENOTCONN,
+                 cause);
+    expect_error(run((struct plan){SECOND, MILLISECOND, 2, 5, .ending = ECONNRESET}, 100),
+                 ECONNRESET, cause);
+    expect_error(run((struct plan){SECOND, .option_error = ENOTSOCK}, 100), ENOTSOCK, cause);
 }
 
 static void silent(void) {
-    expect_timeout((struct server_plan){0}, NULL);
+    const int64_t limits[] = {SECOND, 250 * MILLISECOND, 5500 * MILLISECOND, 2400 * SECOND};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        expect_timeout((struct plan){limits[i], .cause = "the timeout is longer than the limit"});
 }
 
 static void dripping(void) {
-    expect_timeout((struct server_plan){70 * MILLISECOND, 5000, false},
-                   "the socket's timeout starts again at each recv");
+    const char *cause = "the socket's timeout starts again at each recv";
+    expect_timeout((struct plan){SECOND, 70 * MILLISECOND, 5000, 1, .cause = cause});
+    expect_timeout((struct plan){7500 * MILLISECOND, 2 * SECOND, 5000, 3, .cause = cause});
+    expect_timeout((struct plan){2 * MILLISECOND, 500, ROOM, 1,
+                                 .cause = "bytes keep coming, so no recv ever times out: "
+                                          "stop when the clock says that no time is left"});
 }
 
 static void falls_silent(void) {
-    expect_timeout((struct server_plan){300 * MILLISECOND, 3, false},
-                   "the last recv was given the whole limit, and not what was left of it");
+    const char *cause = "the last recv was given more than the time that was left";
+    expect_timeout((struct plan){SECOND, 300 * MILLISECOND, 3, 1, .cause = cause});
+    expect_timeout((struct plan){SECOND, 300 * MILLISECOND, 3, 1, .ending = CLOSES,
+                                 .pause = 102 * MILLISECOND, .cause = cause});
+    random_seed(first_seed());
+    for (int i = 0; i < 100; i++) {
+        int64_t limit = random_below(5000) * MILLISECOND + 1 + random_below(1000000);
+        int64_t gap = 1 + limit / 1000 * random_below(500);
+        expect_timeout((struct plan){limit, gap, (int)random_below(6), 4, .cause = cause});
+    }
+    ssize_t result = run((struct plan){SECOND, .signal_at = 400 * MILLISECOND,
+                                       .cause = "after EINTR, recv was given the old timeout"},
+                         ROOM);
+    if (result >= 0 || errno != EINTR)
+        expect_timed_out(result);
 }
 
 static void last_moment(void) {
-    expect_timeout((struct server_plan){SECOND - 300, 1, false}, "round what is left up, not down");
+    const char *cause = "what is left was rounded up by too much";
+    const int64_t limits[] = {0, 1, 999, 1001, SECOND - 1, 2 * SECOND - 500, 3 * SECOND + 1};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        expect_timeout((struct plan){limits[i], .cause = cause});
+    for (int64_t early = 0; early <= 3000; early += 100) {
+        expect_timeout((struct plan){SECOND, SECOND - early, 1, 1, .cause = cause});
+        expect_timeout((struct plan){SECOND, SECOND - early, 1, 1, .tick = 700, .cause = cause});
+    }
 }
 
-#define CAUSE "a loop never sees that the time is up"
+#define SPINS "a loop goes round without calling recv, or goes on after a close or an error"
 
 const struct part parts[] = {
-    {"prompt", prompt, 0, "a reply that comes in time is returned", CAUSE},
-    {"silent", silent, 0, "a silent server times out", CAUSE},
-    {"dripping", dripping, 4, "so does one that sends a byte every 70 ms", CAUSE},
-    {"falls-silent", falls_silent, 3, "and one that falls silent after 0.9 s", CAUSE},
-    {"last-moment", last_moment, 3, "and one that sends a byte 300 ns before the limit", CAUSE},
+    {"prompt", prompt, 0, "a reply that comes in time is returned", SPINS},
+    {"errors", errors, 0, "a call that fails keeps its errno", SPINS},
+    {"silent", silent, 0, "a silent server times out", SPINS},
+    {"dripping", dripping, 4, "a server that never stops sending times out", SPINS},
+    {"falls-silent", falls_silent, 3, "one that sends a little and falls silent times out", SPINS},
+    {"last-moment", last_moment, 3, "the limit holds when only nanoseconds are left", SPINS},
     {0},
 };

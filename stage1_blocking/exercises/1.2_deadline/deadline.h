@@ -9,7 +9,8 @@
 
 /* Receives until the other side closes or the buffer is full, and returns how many bytes came.
  * If that has not happened `limit` nanoseconds after the call, returns -1 with errno ETIMEDOUT: not
- * sooner, and less than a millisecond later. Any other failure is -1 with its own errno. */
+ * sooner, and less than a millisecond later. Any other failure is -1 with its own errno.
+ * `limit` is from 0 to one day. After EINTR, it may either fail with that errno or go on. */
 ssize_t receive_all(int fd, char *buffer, size_t capacity, int64_t limit);
 
 /* The check's stand-ins. They behave as the real calls do. */

@@ -11,4 +11,8 @@ enum { REDIRECTS_MAX = 10, TOO_MANY_REDIRECTS = 47 };
  * TOO_MANY_REDIRECTS if the last reply is yet another redirect. Every URL is under 1,000 bytes. */
 int get_following(struct page *page, const char *url);
 
+/* The check's stand-in. It is page_get, except that one test server answers for every host. */
+#define page_get checked_page_get
+enum status page_get(struct page *page, const char *url, const char *headers);
+
 #endif

@@ -5,6 +5,8 @@
 #include "selector.h"
 
 #include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 struct connector {
     struct selector *selector;
@@ -17,5 +19,12 @@ struct connector {
 
 /* The caller has filled in the connector, and goes on to run the selector until `done`. */
 void connector_start(struct connector *connector);
+
+/* The check's stand-ins. They behave as the real calls may: connect can be slow or fail at once,
+ * and close can change errno. */
+#define connect checked_connect
+#define close checked_close
+int connect(int fd, const struct sockaddr *address, socklen_t size);
+int close(int fd);
 
 #endif

@@ -5,6 +5,8 @@
 #include "clock.h" /* ioloop_clock */
 #include "selector.h"
 
+#include <unistd.h>
+
 /* Returns a connected socket, or -1 with errno set to the error of the address that failed last.
  * If both fail in the same turn, either error will do.
  * `selector` is empty, and is to be left so. `head_start` is in nanoseconds. */
@@ -19,9 +21,12 @@ int dial(int address);
 /* How the attempt ended, as SO_ERROR would say: 0 or an errno value. */
 int dial_error(int fd);
 
+/* The check's stand-ins. As the real calls may, selector_select and close can change errno. */
 #define selector_select simulated_select
 #define ioloop_clock simulated_clock
+#define close checked_close
 int selector_select(struct selector *selector, int64_t timeout);
 int64_t ioloop_clock(void);
+int close(int fd);
 
 #endif

@@ -13,7 +13,7 @@ static bool has_scheme(const char *location) {
     return location[strcspn(location, ":/?")] == ':';
 }
 
-/* Keeps as much of `url` as the location leaves unsaid, and puts the location after that. */
+/* Keeps the parts of `url` that the location does not give, and puts the location after them. */
 static void move_to(char url[PAGE_MAX], const char *location) {
     size_t kept = strlen("http://") + strcspn(url + strlen("http://"), "/?");
     if (has_scheme(location)) {

@@ -53,6 +53,7 @@ void skip_test(const char *reason) {
 
 static void on_watchdog(int number) {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it calls only strlen, write and _exit */
     expect_failed_in_handler("the test to end",
                              "a hang (on a slow machine, raise HARNESS_TIME_SCALE)");
 }

@@ -63,7 +63,7 @@ static const char *with_single_spaces(const char *text) {
     char *result = lasting(strlen(text) + 1), *end = result;
     for (text = past_blanks(text); *text;) {
         size_t blanks = strspn(text, " \t");
-        *end++ = blanks ? ' ' : *text;
+        *end++ = *(blanks ? " " : text);
         text += blanks ? blanks : 1;
     }
     return result;

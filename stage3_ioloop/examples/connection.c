@@ -52,17 +52,18 @@ static char inbox[HTTP_REQUEST_MAX];
 static void time_is_up(void *arg);
 
 /* The deadline is set here and nowhere else. A byte now and then does not put it off, or a client
- * could keep its connection for ever by trickling. If the events are the same as before, this
- * makes no system call. */
+ * could keep its connection for ever by trickling. */
 static bool enter(struct connection *connection, enum state state, int64_t wait) {
     static const unsigned events[] = {
         [READING] = IOLOOP_READ, [DELAYING] = 0, [WRITING] = IOLOOP_WRITE, [CLOSING] = IOLOOP_READ};
     struct ioloop *loop = connection->all->loop;
     int64_t deadline = ioloop_time(loop) + wait;
+    bool same_events = events[state] == events[connection->state];
     connection->state = state;
     if (ioloop_move_timeout(loop, connection->timeout, deadline) < 0)
         connection->timeout = ioloop_add_timeout(loop, deadline, time_is_up, connection);
-    return connection->timeout && ioloop_update_handler(loop, connection->fd, events[state]) == 0;
+    return connection->timeout &&
+           (same_events || ioloop_update_handler(loop, connection->fd, events[state]) == 0);
 }
 
 static bool can_try_again(void) {

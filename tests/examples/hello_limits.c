@@ -132,8 +132,8 @@ static const char *out_of_descriptors(void) {
     enum { CLIENTS = 50 };
     struct command command = EXAMPLE("0");
     command.max_descriptors = 32;
-    command.preload = stand_ins();
-    command.env = ARGS("LIKE_XNU=1");
+    command.preload = valgrind_is_on() ? NULL : stand_ins(); /* Valgrind drops it too */
+    command.env = ARGS("LIKE_XNU=1", "IOLOOP_TRACE=1");
     struct served server = serve(command);
     struct client clients[CLIENTS];
     for (int i = 0; i < CLIENTS; i++) {
@@ -148,10 +148,10 @@ static const char *out_of_descriptors(void) {
     }
     expect_number("the status afterwards", get(server, "/").status, 200, NULL);
     stop_serving(server);
-    if (!valgrind_is_on())
-        expect_between("the milliseconds of CPU used", (long)(server.process->cpu_seconds * 1000),
-                       0, 200,
-                       "the listener stays readable while accept fails, and the loop spins");
+    long pauses = (long)((server.process->ended - server.process->started) / 0.02);
+    expect_between("the calls of the listener's handler",
+                   occurrences(server.process->err.data, "accept_clients ("), 1,
+                   2 * (pauses + CLIENTS), "the listener stays readable, and the loop spins");
     return OK;
 }
 

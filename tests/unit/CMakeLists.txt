@@ -40,7 +40,10 @@ add_unit_test(3 waking EACH_BACKEND LINK stage3_library)
 add_unit_test(3 model EACH_BACKEND LINK fake_clock)
 add_unit_test(3 trace LINK fake_clock)
 add_unit_test(4 periodic EACH_BACKEND LINK stage4_library fake_clock)
-add_unit_test(5 autoreload LINK stage5_library fake_clock)
+add_unit_test(5 autoreload LINK stage5_library fake_clock ${CMAKE_DL_LIBS})
+if(TARGET autoreload_test)
+  target_compile_definitions(autoreload_test PRIVATE "ANY_LIBRARY=\"$<TARGET_FILE:early_rename>\"")
+endif()
 
 # The library again, with its allocations sent to no_memory.c.
 if(4 IN_LIST IOLOOP_STAGES)

@@ -6,6 +6,7 @@
 #include "handover.h"
 #include "watch.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -40,7 +41,10 @@ int timespec_get(struct timespec *ts, int base) {
 
 int strcmp(const char *s1, const char *s2) {
     comparisons++;
-    return strncmp(s1, s2, strlen(s1) + 1);
+    size_t i = 0;
+    while (s1[i] && s1[i] == s2[i])
+        i++;
+    return (unsigned char)s1[i] - (unsigned char)s2[i];
 }
 
 /* Edits `path`, or `file` if that is NULL. It gives the file a new mtime, since the real clock may
@@ -233,6 +237,27 @@ static void a_release_in_a_hook_does_not_run_the_hooks_again(void) {
     CHECK_TEXT(notes(), "unmatched matched execv@20 unmatched matched execv@30");
 }
 
+/* The reloader has seen the library whole, and then a slow hook gives a linker time to begin. */
+static void begin_to_link(void *arg) {
+    note_text(arg);
+    CHECK(unlink(other) == 0);
+    edit(other);
+}
+
+static void code_is_checked_again_after_the_hooks(void) {
+    CHECK_EQUAL(symlink(ANY_LIBRARY, other), 0);
+    void *library = dlopen(other, RTLD_NOW);
+    if (!library) {
+        skip_test("this program cannot load a library");
+        return;
+    }
+    CHECK_EQUAL(autoreload_add_hook(begin_to_link, TEXT("hook")), 0);
+    edit(NULL);
+    run_until(55);
+    CHECK_TEXT(notes(), "hook");
+    CHECK_EQUAL(dlclose(library), 0);
+}
+
 /* As when Ctrl-C comes just before the execv, which would wipe all memory of it. */
 static void a_stop_is_not_lost_to_a_reload(void) {
     CHECK_EQUAL(autoreload_add_hook(stop, NULL), 0);
@@ -343,21 +368,21 @@ static void a_descriptor_kept_by_another_process_is_not_claimed(void) {
 
 int main(int argc, char **argv) {
     arguments = argv;
-    return RUN_TESTS(argc, argv, set_up, tear_down, TEST(a_change_must_settle_first),
-                     TEST(a_failed_execv_is_tried_again_and_reported_once),
-                     TEST(a_file_that_appears_is_a_change),
-                     TEST(a_settled_change_reloads_at_the_check_that_finds_it),
-                     TEST(a_fresh_change_waits_only_for_the_rest_of_its_time),
-                     TEST(several_saves_give_one_reload),
-                     TEST(a_restless_file_is_reported_once_and_blocks_no_other),
-                     TEST(watching_costs_the_same_for_each_of_many_files),
-                     TEST(a_release_in_a_hook_does_not_run_the_hooks_again),
-                     TEST(a_stop_leaves_nothing_for_the_next_run),
-                     TEST(holds_put_it_off_until_the_last_release),
-                     TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
-                     TEST(a_stop_is_not_lost_to_a_reload),
-                     TEST(everything_is_put_right_first_and_back_afterwards),
-                     TEST(a_second_descriptor_under_one_name_replaces_the_first),
-                     TEST(a_name_from_before_a_stop_displaces_no_other), TEST(mistakes_are_refused),
-                     TEST(a_descriptor_kept_by_another_process_is_not_claimed));
+    return RUN_TESTS(
+        argc, argv, set_up, tear_down, TEST(a_change_must_settle_first),
+        TEST(a_failed_execv_is_tried_again_and_reported_once),
+        TEST(a_file_that_appears_is_a_change),
+        TEST(a_settled_change_reloads_at_the_check_that_finds_it),
+        TEST(a_fresh_change_waits_only_for_the_rest_of_its_time),
+        TEST(several_saves_give_one_reload),
+        TEST(a_restless_file_is_reported_once_and_blocks_no_other),
+        TEST(watching_costs_the_same_for_each_of_many_files),
+        TEST(a_release_in_a_hook_does_not_run_the_hooks_again),
+        TEST(a_stop_leaves_nothing_for_the_next_run), TEST(holds_put_it_off_until_the_last_release),
+        TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
+        TEST(code_is_checked_again_after_the_hooks), TEST(a_stop_is_not_lost_to_a_reload),
+        TEST(everything_is_put_right_first_and_back_afterwards),
+        TEST(a_second_descriptor_under_one_name_replaces_the_first),
+        TEST(a_name_from_before_a_stop_displaces_no_other), TEST(mistakes_are_refused),
+        TEST(a_descriptor_kept_by_another_process_is_not_claimed));
 }

@@ -1,20 +1,43 @@
 /* Stage 1: fetch the URLs one after another. While one is slow, the rest wait. */
 #include "blocking_fetch.h"
 #include "options.h"
-#include "output.h"
+#include "printout.h"
 #include "transfer.h"
 
+#include <stdlib.h>
+
+struct run {
+    struct printout *printout;
+    struct run_result result;
+};
+
+static void take(struct transfer *transfer, const char *bytes, size_t size) {
+    struct run *run = transfer->arg;
+    printout_add(run->printout, transfer->outcome.index, bytes, size);
+}
+
+static void flush(struct transfer *transfer) {
+    struct run *run = transfer->arg;
+    printout_write(run->printout, &run->result);
+    if (run->result.output_failed)
+        transfer_fail(transfer, STATUS_INTERRUPTED, 0);
+}
+
 static enum status fetch_all(const struct options *options) {
-    struct output *output = output_open(options, false);
-    if (!output)
+    static const struct transfer_owner owner = {.take = take, .flush = flush};
+    struct run run = {.printout = printout_new(options)};
+    if (!run.printout)
         return options_out_of_memory(options);
-    for (size_t i = 0; i < options->urls.count && !output_is_broken(output); i++) {
+    for (size_t i = 0; i < options->urls.count && !run.result.output_failed; i++) {
         struct transfer transfer;
-        if (transfer_begin(&transfer, options, output, i))
+        if (transfer_begin(&transfer, options, i, &owner, &run))
             fetch(&transfer);
         transfer_end(&transfer);
+        printout_report(run.printout, &transfer.outcome);
+        printout_write(run.printout, &run.result);
     }
-    return output_close(output);
+    free(run.printout);
+    return run.result.status;
 }
 
 int main(int argc, char **argv) {

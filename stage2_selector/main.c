@@ -2,92 +2,70 @@
  * written by hand for this one program. */
 #include "clock.h"
 #include "options.h"
-#include "roster.h"
+#include "scheduler.h"
 #include "selector.h"
 #include "selector_fetch.h"
 
 #include <errno.h>
-#include <stdlib.h>
-
-struct job {
-    struct selector *selector;
-    struct roster *roster;
-    struct fetch *fetches; /* one for each of the roster's seats */
-    size_t seats;
-};
-
-static void fetched(struct transfer *transfer, void *roster) {
-    roster_finish(roster, transfer);
-}
-
-static void start_more(struct job *job) {
-    size_t seat;
-    for (struct transfer *transfer; (transfer = roster_next(job->roster, &seat));) {
-        job->fetches[seat] = (struct fetch){
-            .selector = job->selector, .transfer = transfer, .done = fetched, .arg = job->roster};
-        fetch_get(&job->fetches[seat]);
-    }
-}
+#include <string.h>
 
 /* The selector knows nothing of deadlines, so every turn looks through all the fetches twice: here
- * to find the nearest deadline, and in fail_due to find those that have passed. */
-static int64_t time_to_wait(const struct job *job) {
+ * to find the nearest deadline, and in finish_overdue to find those that have passed. */
+static int64_t time_to_wait(const struct scheduler *scheduler) {
     int64_t nearest = NEVER;
-    for (size_t i = 0; i < job->seats; i++) {
-        const struct transfer *transfer = job->fetches[i].transfer;
-        if (transfer && transfer->deadline < nearest)
-            nearest = transfer->deadline;
+    for (size_t i = 0; i < scheduler->slot_count; i++) {
+        const struct transfer *transfer = scheduler_transfer(scheduler, i);
+        int64_t left = transfer ? transfer_time_left(transfer) : NEVER;
+        if (left < nearest)
+            nearest = left;
     }
-    if (nearest == NEVER)
-        return SELECTOR_FOREVER;
-    int64_t now = ioloop_clock();
-    return nearest > now ? nearest - now : 0;
+    return nearest == NEVER ? SELECTOR_FOREVER : nearest;
 }
 
-/* Fails each fetch whose deadline is `time` or earlier. With NEVER, that is all of them. */
-static void fail_due(struct job *job, int64_t time, enum status status, int error) {
-    for (size_t i = 0; i < job->seats; i++) {
-        if (job->fetches[i].transfer && job->fetches[i].transfer->deadline <= time)
-            fetch_fail(&job->fetches[i], status, error);
+static void finish_overdue(const struct scheduler *scheduler) {
+    for (size_t i = 0; i < scheduler->slot_count; i++) {
+        struct transfer *transfer = scheduler_transfer(scheduler, i);
+        if (transfer && transfer_check_deadline(transfer, ((struct fetch *)transfer->fetch)->fd))
+            fetch_finish(transfer);
     }
 }
 
-static void run(struct job *job) {
-    start_more(job);
-    while (!roster_is_finished(job->roster)) {
-        if (selector_select(job->selector, time_to_wait(job)) < 0)
-            fail_due(job, NEVER, STATUS_RECEIVE, errno);
-        selector_dispatch(job->selector);
-        fail_due(job, ioloop_clock(), STATUS_TIMED_OUT, 0);
-        start_more(job);
+static void run(struct scheduler *scheduler, struct selector *selector, struct options *options) {
+    scheduler_start(scheduler);
+    while (scheduler_is_running(scheduler)) {
+        if (selector_select(selector, time_to_wait(scheduler)) < 0) {
+            options_refuse(options, "the wait failed", strerror(errno));
+            scheduler_cancel(scheduler);
+            return;
+        }
+        selector_dispatch(selector);
+        finish_overdue(scheduler);
     }
-    fail_due(job, NEVER, STATUS_INTERRUPTED, 0); /* some are left only if the output has failed */
+    options->status = scheduler->result.status;
 }
 
-static enum status fetch_all(struct options *options, size_t parallel_max) {
-    struct job job = {.selector = selector_new(), .seats = roster_seats(options, parallel_max)};
-    if (!job.selector) {
-        options_refuse(options, "cannot make a selector", selector_explain(errno));
-        return options->status;
-    }
-    job.fetches = calloc(job.seats, sizeof *job.fetches);
-    job.roster = job.fetches ? roster_open(options, job.seats) : NULL;
-    if (job.roster)
-        run(&job);
-    enum status status = job.roster ? roster_close(job.roster) : options_out_of_memory(options);
-    free(job.fetches);
-    selector_free(job.selector);
-    return status;
+/* This blocks, and while it does, so does every fetch. Their clocks stand still meanwhile. */
+static void print(struct scheduler *scheduler) {
+    printout_write(scheduler->printout, &scheduler->result);
 }
 
 int main(int argc, char **argv) {
+    static const struct driver driver = {fetch_get, fetch_resume, fetch_finish, print};
+    struct scheduler scheduler = {.driver = &driver};
     struct options options;
-    size_t parallel_max;
     options_init(&options, "Fetch the URLs all at once through a selector, and print the bodies.",
                  "--summary http://127.0.0.1:8000/a http://127.0.0.1:8000/b");
-    roster_add_option(&options, &parallel_max);
-    enum status status =
-        options_read(&options, argc, argv) ? fetch_all(&options, parallel_max) : options.status;
+    scheduler_add_option(&scheduler, &options);
+
+    if (options_read(&options, argc, argv)) {
+        struct selector *selector = selector_new();
+        scheduler.arg = selector;
+        if (selector)
+            run(&scheduler, selector, &options);
+        else
+            options_refuse(&options, "cannot make a selector", selector_explain(errno));
+        selector_free(selector);
+    }
     options_free(&options);
-    return (int)status;
+    return (int)options.status;
 }

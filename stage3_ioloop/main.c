@@ -1,28 +1,45 @@
 /* Stage 3: the same fetcher on a general event loop. main gives the loop its first work and starts
  * it, and from then on everything happens in callbacks. */
-#include "batch.h"
 #include "ioloop.h"
+#include "loop_fetch.h"
 #include "options.h"
-#include "program.h"
+#include "scheduler.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <string.h>
 
 static void stop_loop(void *loop) {
     ioloop_stop(loop);
 }
 
+static void run(struct ioloop *loop, struct scheduler *scheduler, struct options *options) {
+    scheduler->done = stop_loop;
+    scheduler->arg = loop;
+    scheduler_start(scheduler);
+    if (ioloop_start(loop) < 0)
+        options_refuse(options, "the loop failed", strerror(errno));
+    loop_driver_shutdown(scheduler); /* URLs are still in flight if Ctrl-C stopped the loop */
+    if (options->status == STATUS_OK)
+        options->status = scheduler->result.status;
+}
+
 int main(int argc, char **argv) {
+    struct scheduler scheduler = {.driver = &loop_driver};
     struct options options;
-    struct batch batch = {.options = &options, .done = stop_loop};
     options_init(&options, "Fetch the URLs all at once on an event loop, and print the bodies.",
                  "--summary -m 2 http://localhost:8000/a http://localhost:8000/b");
-    roster_add_option(&options, &batch.parallel_max);
+    scheduler_add_option(&scheduler, &options);
 
-    struct ioloop *loop = options_read(&options, argc, argv) ? program_open(&options) : NULL;
-    if (loop) {
-        batch.loop = loop;
-        batch.arg = loop;
-        batch_start(&batch);
-        program_run(loop, &options);
-        batch_cancel(&batch); /* it is still running if Ctrl-C stopped the loop */
+    struct ioloop *loop = NULL;
+    if (options_read(&options, argc, argv)) {
+        loop = signals_open_loop();
+        if (loop)
+            run(loop, &scheduler, &options);
+        else
+            options_refuse(&options, "cannot make the loop", ioloop_explain(errno));
     }
-    return program_close(loop, &options, batch.status);
+    options_free(&options);
+    signals_close_loop(loop);
+    return (int)options.status;
 }

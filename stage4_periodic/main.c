@@ -1,18 +1,26 @@
-/* Stage 4: with --every, the fetcher becomes an uptime monitor. */
+/* Stage 4: with --every, the fetcher becomes an uptime monitor. A PeriodicCallback starts each
+ * round after the first. */
 #include "monitor.h"
 #include "options.h"
-#include "program.h"
+#include "periodic.h"
+
+static void start_rounds(struct monitor *monitor) {
+    monitor->scheduler.done = monitor_on_round_done;
+    if (monitor->every)
+        monitor->beat = periodic_new(monitor->loop, monitor->every, monitor_on_beat, monitor);
+    if (monitor_start(monitor))
+        monitor_on_beat(monitor);
+}
 
 int main(int argc, char **argv) {
     struct options options;
     struct monitor monitor = {0};
     options_init(&options, "Fetch the URLs all at once, and again on a steady beat.",
-                 "--summary --every 5 http://localhost:8000/health");
+                 "--log --every 5 http://localhost:8000/health");
     monitor_add_options(&monitor, &options);
 
-    struct ioloop *loop = options_read(&options, argc, argv) ? program_open(&options) : NULL;
-    if (loop && monitor_start(&monitor, loop, &options))
-        program_run(loop, &options);
-    monitor_stop(&monitor);
-    return program_close(loop, &options, monitor.batch.status);
+    if (options_read(&options, argc, argv) && monitor_open(&monitor))
+        start_rounds(&monitor);
+    monitor_run(&monitor);
+    return monitor_close(&monitor);
 }

@@ -4,7 +4,7 @@
 #include "autoreload.h"
 #include "monitor.h"
 #include "options.h"
-#include "program.h"
+#include "periodic.h"
 
 #include <errno.h>
 #include <string.h>
@@ -50,48 +50,47 @@ static bool watch_files(const struct settings *settings, struct options *options
         struct stat info;
         if (autoreload_watch(path) < 0)
             return options_refuse(options, path, strerror(errno));
-        if (stat(path, &info) < 0) /* it may be a slip of the finger */
+        if (stat(path, &info) < 0) /* it may be a typing mistake */
             options_say(options, path, "not there yet; watching for it");
     }
     return true;
 }
 
-/* A reload in the middle of a round would lose that round's output. */
-static void hold_reload(void *monitor) {
-    (void)monitor;
-    autoreload_hold();
+/* A reload in the middle of a round would lose that round's output. So each round holds reloads off
+ * from when it begins until its output is written. */
+static void on_beat(void *arg) {
+    struct monitor *monitor = arg;
+    if (!scheduler_is_running(&monitor->scheduler))
+        autoreload_hold();
+    monitor_on_beat(monitor);
 }
 
-static void allow_reload(void *monitor) {
-    (void)monitor;
+static void on_round_done(void *monitor) {
     autoreload_release();
+    monitor_on_round_done(monitor);
 }
 
-/* Returns the loop with its work set up, or NULL. If that failed, options->status is set. */
-static struct ioloop *start_reloading(struct monitor *monitor, const struct settings *settings,
-                                      struct options *options, char **argv) {
+static void start_rounds(struct monitor *monitor) {
+    monitor->scheduler.done = on_round_done;
+    if (monitor->every)
+        monitor->beat = periodic_new(monitor->loop, monitor->every, on_beat, monitor);
+    if (monitor_start(monitor))
+        on_beat(monitor);
+}
+
+static void start_reloading(struct monitor *monitor, const struct settings *settings, char **argv) {
+    struct options *options = monitor->options;
     /* Watch first and read second, or an edit between the two would go unseen. */
-    struct ioloop *loop = watch_files(settings, options) ? program_open(options) : NULL;
-    if (!loop)
-        return NULL;
-    monitor->round_began = hold_reload;
-    monitor->round_ended = allow_reload;
-    if (autoreload_start(loop, argv, settings->check_time) < 0) {
+    if (!watch_files(settings, options) || !monitor_open(monitor))
+        return;
+    if (autoreload_start(monitor->loop, argv, settings->check_time) < 0) {
         options_refuse(options, "--autoreload", strerror(errno));
     } else if (options_load_urls(options)) {
-        monitor_start(monitor, loop, options);
-    } else if (autoreload_reloaded()) { /* a slip in an edit must not end the monitor */
+        start_rounds(monitor);
+    } else if (autoreload_reloaded()) { /* a mistake in an edit must not end the monitor */
         options_say(options, "--autoreload", "waiting for the next edit");
         options->status = STATUS_OK;
     }
-    return loop;
-}
-
-static struct ioloop *start_plainly(struct monitor *monitor, struct options *options) {
-    struct ioloop *loop = options_load_urls(options) ? program_open(options) : NULL;
-    if (loop)
-        monitor_start(monitor, loop, options);
-    return loop;
 }
 
 int main(int argc, char **argv) {
@@ -103,13 +102,13 @@ int main(int argc, char **argv) {
     monitor_add_options(&monitor, &options);
     add_options(&settings, &options);
 
-    struct ioloop *loop = NULL;
-    if (options_parse(&options, argc, argv))
-        loop = settings.autoreload ? start_reloading(&monitor, &settings, &options, argv)
-                                   : start_plainly(&monitor, &options);
-    if (loop && options.status == STATUS_OK)
-        program_run(loop, &options);
+    if (options_parse(&options, argc, argv)) {
+        if (settings.autoreload)
+            start_reloading(&monitor, &settings, argv);
+        else if (options_load_urls(&options) && monitor_open(&monitor))
+            start_rounds(&monitor);
+    }
+    monitor_run(&monitor);
     autoreload_stop();
-    monitor_stop(&monitor);
-    return program_close(loop, &options, monitor.batch.status);
+    return monitor_close(&monitor);
 }

@@ -1,9 +1,10 @@
 /* The other way to fetch many URLs at once: keep stage 1's blocking code, and give each URL a
  * thread to block in. The kernel then does the event loop's job. The price is a stack for each URL,
- * and a lock on whatever the threads share, which here is only the output. */
+ * and a rule for whatever the threads share. Here that is the output, and the rule is that a thread
+ * prints only after the thread before it has ended. Until then its reply waits in its socket. */
 #include "blocking_fetch.h"
 #include "options.h"
-#include "output.h"
+#include "printout.h"
 #include "transfer.h"
 
 #include <pthread.h>
@@ -12,55 +13,81 @@
 
 enum { STACK_SIZE = 512 * 1024 }; /* the default is anything from 128 KiB to 8 MiB */
 
-struct job {
+struct run {
     const struct options *options;
-    struct output *output;
-    size_t index;
-    pthread_t thread;
-    bool has_thread;
+    struct printout *printout;
+    struct run_result result;
 };
 
+struct job {
+    struct run *run;
+    size_t index;
+    bool must_join;     /* whether the URL before this one has a thread, not yet joined */
+    pthread_t previous; /* that thread */
+};
+
+static struct run *wait_for_turn(struct job *job) {
+    if (job->must_join)
+        pthread_join(job->previous, NULL);
+    job->must_join = false;
+    return job->run;
+}
+
+static void take(struct transfer *transfer, const char *bytes, size_t size) {
+    transfer_pause(transfer); /* this wait is not the server's fault */
+    struct run *run = wait_for_turn(transfer->arg);
+    transfer_resume(transfer);
+    printout_add(run->printout, transfer->outcome.index, bytes, size);
+    printout_write(run->printout, &run->result);
+    if (run->result.output_failed)
+        transfer_fail(transfer, STATUS_INTERRUPTED, 0);
+}
+
 static void *fetch_one(void *arg) {
-    const struct job *job = arg;
+    static const struct transfer_owner owner = {.take = take};
+    struct job *job = arg;
     struct transfer transfer;
-    if (transfer_begin(&transfer, job->options, job->output, job->index))
+    if (transfer_begin(&transfer, job->run->options, job->index, &owner, job))
         fetch(&transfer);
     transfer_end(&transfer);
+    struct run *run = wait_for_turn(job);
+    printout_report(run->printout, &transfer.outcome);
+    printout_write(run->printout, &run->result);
     return NULL;
 }
 
-static void start(struct job *job) {
+static bool start_thread(pthread_t *thread, struct job *job) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
-        return;
+        return false;
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    job->has_thread = pthread_create(&job->thread, &attributes, fetch_one, job) == 0;
+    bool started = pthread_create(thread, &attributes, fetch_one, job) == 0;
     pthread_attr_destroy(&attributes);
+    return started;
 }
 
-static void run_jobs(struct job *jobs, size_t count) {
-    for (size_t i = 0; i < count && !output_is_broken(jobs[i].output); i++) {
-        start(&jobs[i]);
-        if (!jobs[i].has_thread) /* the system allows no more, so this thread does the work */
+/* There is one job more than there are URLs. With it, this thread waits for the last URL. */
+static void run_jobs(struct run *run, struct job *jobs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        jobs[i].run = run;
+        jobs[i].index = i;
+        jobs[i + 1].must_join = start_thread(&jobs[i + 1].previous, &jobs[i]);
+        if (!jobs[i + 1].must_join) /* the system allows no more, so this thread does the work */
             fetch_one(&jobs[i]);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (jobs[i].has_thread)
-            pthread_join(jobs[i].thread, NULL);
-    }
+    wait_for_turn(&jobs[count]);
 }
 
 static enum status fetch_all(const struct options *options) {
-    size_t count = options->urls.count;
-    struct job *jobs = calloc(count, sizeof *jobs);
-    struct output *output = jobs ? output_open(options, true) : NULL;
-    if (output) {
-        for (size_t i = 0; i < count; i++)
-            jobs[i] = (struct job){.options = options, .output = output, .index = i};
-        run_jobs(jobs, count);
-    }
+    struct run run = {.options = options, .printout = printout_new(options)};
+    struct job *jobs = calloc(options->urls.count + 1, sizeof *jobs);
+    if (run.printout && jobs)
+        run_jobs(&run, jobs, options->urls.count);
+    else
+        run.result.status = options_out_of_memory(options);
     free(jobs);
-    return output ? output_close(output) : options_out_of_memory(options);
+    free(run.printout);
+    return run.result.status;
 }
 
 int main(int argc, char **argv) {

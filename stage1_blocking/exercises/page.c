@@ -2,7 +2,6 @@
 #include "page.h"
 
 #include "blocking_fetch.h"
-#include "clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,10 +27,9 @@ static bool add_headers(struct url *url, const char *headers) {
 }
 
 enum status page_get(struct page *page, const char *url, const char *headers) {
-    static const struct options no_urls;
-    struct transfer transfer = {.deadline = NEVER, .output = output_open(&no_urls, false)};
-    if (!transfer.output)
-        return STATUS_NO_MEMORY;
+    static const struct options no_limit;
+    static const struct transfer_owner nobody;
+    struct transfer transfer = {.options = &no_limit, .owner = &nobody};
     response_init(&transfer.response, keep, page);
     transfer_record(&transfer, url_parse(&transfer.url, url));
     if (!transfer_has_failed(&transfer) && !add_headers(&transfer.url, headers))
@@ -40,8 +38,7 @@ enum status page_get(struct page *page, const char *url, const char *headers) {
     if (!transfer_has_failed(&transfer))
         fetch(&transfer);
     page->code = transfer.response.code;
-    transfer_discard(&transfer);
-    output_close(transfer.output);
+    transfer_end(&transfer);
     return transfer.outcome.failure.status;
 }
 

@@ -11,15 +11,13 @@
 #include <unistd.h>
 
 /* A socket's timeout bounds one call, and --max-time bounds the whole fetch. So before each call
- * the timeout is set again, to the time that is left. Returns false if there is none. */
+ * the timeout is set again, to the time that is left. Returns false if the transfer is over. */
 static bool limit_wait(struct transfer *transfer, int fd, int option) {
-    if (transfer->deadline == NEVER)
-        return true;
-    int64_t left = transfer->deadline - ioloop_clock();
-    if (left <= 0) {
-        transfer_fail(transfer, STATUS_TIMED_OUT, 0);
+    if (transfer_check_deadline(transfer, fd))
         return false;
-    }
+    int64_t left = transfer_time_left(transfer);
+    if (left == NEVER)
+        return true;
     left += MICROSECOND - 1; /* round up, because a timeout of zero means "for ever" */
     struct timeval timeout = {left / SECOND, (suseconds_t)(left % SECOND / MICROSECOND)};
     /* macOS refuses with EINVAL once the peer has gone, but then the next call will not wait. */
@@ -68,7 +66,7 @@ static bool send_request(struct transfer *transfer, int fd) {
         if (size < 0 && !stopped_waiting(errno))
             break;
         if (size > 0)
-            transfer->sent += (size_t)size;
+            transfer_count_sent(transfer, (size_t)size);
         if (transfer->sent == url->request_size)
             return true;
     }

@@ -2,28 +2,14 @@
 #ifndef OPTIONS_H
 #define OPTIONS_H
 
+#include "arguments.h"
 #include "status.h"
 #include "string_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One option. Exactly one of the pointers at the end is set: it says what kind of value the option
- * takes, and where the value goes. */
-struct option_rule {
-    const char *name; /* without the dashes */
-    char letter;      /* the short form, or 0 */
-    const char *help;
-    const char *needs; /* the name of an option that it makes no sense without, or NULL */
-    bool zero_allowed; /* for seconds */
-
-    bool *flag;
-    int64_t *seconds; /* stored as nanoseconds */
-    size_t *number;   /* 1 or more */
-    struct string_list *files;
-};
-
-enum { OPTIONS_MAX = 24, OPTION_NOT_GIVEN = -1 };
+enum { OPTION_NOT_GIVEN = -1 };
 
 struct options {
     const char *program; /* the name that starts each message */
@@ -37,9 +23,7 @@ struct options {
     /* The rest is the parser's own. */
     const char *purpose, *example;
     bool help, version;
-    struct option_rule rules[OPTIONS_MAX];
-    bool given[OPTIONS_MAX];
-    size_t rule_count;
+    struct arguments arguments;
 };
 
 /* `purpose` and `example` (arguments only) are for --help. The struct must not move afterwards. */
@@ -52,7 +36,8 @@ bool options_read(struct options *options, int argc, char **argv);
 bool options_parse(struct options *options, int argc, char **argv);
 bool options_load_urls(struct options *options);
 
-/* Both print "program: subject: text". options_refuse also sets the status, and returns false. */
+/* Both print "program: subject: text", and may block. options_refuse also sets the status, and
+ * returns false. */
 void options_say(const struct options *options, const char *subject, const char *text);
 bool options_refuse(struct options *options, const char *subject, const char *problem);
 

@@ -88,12 +88,16 @@ static bool is_word(const char *text, size_t size, const char *word) {
     return size == strlen(word) && strncasecmp(text, word, size) == 0;
 }
 
-/* The body is in chunks if "chunked" is the last coding in the list. */
+/* The value lists the codings that the server applied to the body. We can undo "chunked", once.
+ * "identity" changes nothing. */
 static void parse_transfer_encoding(struct response *response, const char *value) {
     while (*(value += strspn(value, "," BLANKS))) {
         size_t size = strcspn(value, "," BLANKS);
         response->has_coding = true;
-        response->chunked = is_word(value, size, "chunked");
+        if (is_word(value, size, "chunked") && !response->chunked)
+            response->chunked = true;
+        else if (!is_word(value, size, "identity"))
+            response->has_unknown_coding = true;
         value += size;
     }
 }
@@ -109,7 +113,9 @@ static void parse_header(struct response *response, const char *line) {
         malformed(response, "malformed reply: a header has no colon");
         return;
     }
-    size_t name_size = strcspn(line, ":" BLANKS);
+    size_t name_size = (size_t)(colon - line);
+    while (name_size > 0 && strchr(BLANKS, line[name_size - 1])) /* blanks before the colon */
+        name_size--;
     bool is_length = is_word(line, name_size, "Content-Length");
     bool is_coding = is_word(line, name_size, "Transfer-Encoding");
     response->in_framing_header = is_length || is_coding;
@@ -131,11 +137,17 @@ static enum response_state state_after_head(const struct response *response) {
     return response->remaining > 0 ? RESPONSE_COUNTED_BODY : RESPONSE_OVER;
 }
 
+static void end_head(struct response *response) {
+    response->state = state_after_head(response);
+    if (response->has_unknown_coding && response->state != RESPONSE_OVER)
+        malformed(response, "the reply has a Transfer-Encoding that is not supported");
+}
+
 static void parse_head_line(struct response *response, const char *line) {
     if (response->state == RESPONSE_STATUS_LINE)
         parse_status_line(response, line);
     else if (*line == '\0')
-        response->state = state_after_head(response);
+        end_head(response);
     else if (!is_interim(response))
         parse_header(response, line);
 }

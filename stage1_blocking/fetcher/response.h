@@ -42,6 +42,7 @@ struct response {
     size_t budget;      /* bytes of lines still allowed before the next bytes of body */
     uint64_t remaining; /* bytes to come in this body or chunk */
     bool has_length, has_coding, chunked;
+    bool has_unknown_coding;
     bool in_framing_header; /* the last header was one that says where the body ends */
 };
 

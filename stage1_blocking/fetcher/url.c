@@ -78,11 +78,11 @@ static struct failure set_host(struct url *url, const char *host, size_t size, b
     return fine;
 }
 
-/* `text` is what follows the host: nothing, or ":port". */
+/* `text` is what follows the host: nothing, ":" or ":port". The first two mean port 80. */
 static struct failure set_port(struct url *url, const char *text, size_t size) {
     long port = 80;
-    if (size > 0) {
-        bool well_formed = size > 1 && text[0] == ':' && strspn(text + 1, DIGITS) == size - 1;
+    if (size > 1 || (size == 1 && text[0] != ':')) {
+        bool well_formed = text[0] == ':' && strspn(text + 1, DIGITS) == size - 1;
         port = well_formed ? strtol(text + 1, NULL, 10) : 0;
     }
     if (port < 1 || port > 65535)
@@ -129,6 +129,8 @@ static struct failure write_request(struct url *url, struct pieces pieces) {
                                        "Accept: */*\r\n"
                                        "Connection: close\r\n"
                                        "\r\n";
+    if (pieces.authority[pieces.authority_size - 1] == ':') /* an empty port */
+        pieces.authority_size--;
     size_t rest = sizeof after_target + pieces.authority_size;
     url->request = malloc(sizeof "GET /" + 3 * pieces.target_size + rest);
     if (!url->request)
@@ -170,16 +172,28 @@ static const char *end_of_secret(const char *text) {
     return failure.status == STATUS_OK ? NULL : at;
 }
 
-void url_print(FILE *stream, const char *text) {
+const char *url_show(const char *text, char shown[URL_SHOWN_SIZE]) {
     enum { SHOWN_OF_TOO_LONG = 80 };
     bool too_long = strlen(text) > URL_MAX;
+    size_t limit = too_long ? SHOWN_OF_TOO_LONG : URL_MAX;
+    char *out = shown;
     const char *at = end_of_secret(text);
     if (at) {
-        text_print(stream, text, scheme_size(text));
-        fputs("***", stream);
+        size_t scheme = scheme_size(text) < limit ? scheme_size(text) : limit;
+        out += snprintf(out, scheme + sizeof "***", "%.*s***", (int)scheme, text);
         text = at;
     }
-    text_print(stream, text, too_long ? SHOWN_OF_TOO_LONG : URL_MAX);
-    if (too_long)
-        fputs("...", stream);
+    for (size_t i = 0; i < limit && text[i]; i++) {
+        if (text_is_control(text[i]))
+            out += snprintf(out, sizeof "\\xff", "\\x%02x", (unsigned char)text[i]);
+        else
+            *out++ = text[i];
+    }
+    stpcpy(out, too_long ? "..." : "");
+    return shown;
+}
+
+void url_print(FILE *stream, const char *text) {
+    char shown[URL_SHOWN_SIZE];
+    fputs(url_show(text, shown), stream);
 }

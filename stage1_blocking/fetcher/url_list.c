@@ -2,6 +2,7 @@
  * at all (a disk image, /dev/zero) is refused before it fills the memory. */
 #include "url_list.h"
 
+#include "streams.h"
 #include "url.h"
 
 #include <errno.h>
@@ -33,13 +34,15 @@ static void append(struct line *line, char byte) {
     if (line->size == sizeof line->text)
         return;
     line->text[line->size++] = byte;
+    if (byte > ' ' && byte <= '~') /* the usual case: no blank ends with this byte */
+        return;
     size_t blank = last_blank(line);
     if (blank == line->size || line->size - blank > URL_MAX)
         line->size -= blank;
 }
 
 static const char *end_line(struct line *line, struct string_list *urls) {
-    while (last_blank(line) > 0)
+    while (line->size > 0 && last_blank(line) > 0)
         line->size -= last_blank(line);
     size_t size = line->size;
     line->size = 0;
@@ -50,18 +53,34 @@ static const char *end_line(struct line *line, struct string_list *urls) {
     return string_list_add(urls, line->text, size) < 0 ? strerror(errno) : NULL;
 }
 
+/* getc, for a standard input that may be non-blocking. Only this thread uses the stream. */
+static int next_byte(FILE *stream) {
+    int byte;
+    while ((byte = getc_unlocked(stream)) == EOF && ferror(stream) && errno == EAGAIN) {
+        clearerr(stream);
+        stream_wait(fileno(stream));
+    }
+    return byte;
+}
+
 const char *url_list_read(FILE *stream, struct string_list *urls) {
     struct line line = {.size = 0};
-    for (int byte; (byte = getc(stream)) != EOF;) {
+    size_t gap = 0;
+    for (int byte; (byte = next_byte(stream)) != EOF;) {
         if (byte == '\0')
             return "it holds NUL bytes, as UTF-16 does; save it as UTF-8 text";
+        if (++gap > URL_LIST_GAP_MAX)
+            return "a line, or a run of lines with no URL, is over the limit of 16 MiB";
         if (byte != '\n' && byte != '\r') {
             append(&line, (char)byte);
             continue;
         }
+        size_t count = urls->count;
         const char *problem = end_line(&line, urls);
         if (problem)
             return problem;
+        if (urls->count > count)
+            gap = 0;
     }
     return ferror(stream) ? strerror(errno) : end_line(&line, urls);
 }

@@ -6,7 +6,10 @@
 
 #include <stdio.h>
 
-enum { URL_LIST_MAX = 1000 * 1000 };
+enum {
+    URL_LIST_MAX = 1000 * 1000,          /* URLs */
+    URL_LIST_GAP_MAX = 16 * 1024 * 1024, /* bytes from the end of one URL's line to the next's */
+};
 
 /* Appends the stream's URLs to `urls`, without checking them. Blank lines and # lines are skipped.
  * Returns NULL, or the reason why the list cannot be used. */

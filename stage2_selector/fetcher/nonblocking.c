@@ -56,14 +56,16 @@ bool nonblocking_send(struct transfer *transfer, int fd) {
         send(fd, url->request + transfer->sent, url->request_size - transfer->sent, MSG_NOSIGNAL);
     if (size < 0)
         return can_try_again(transfer, STATUS_SEND);
-    transfer->sent += (size_t)size;
+    transfer_count_sent(transfer, (size_t)size);
     return transfer->sent < url->request_size;
 }
 
 /* One recv, and not a loop of them, so that a fast server cannot keep the other sockets waiting.
  * Only one handler runs at a time, so they can all share a buffer. */
 bool nonblocking_receive(struct transfer *transfer, int fd) {
-    static char buffer[256 * 1024];
+    static char buffer[TRANSFER_RECEIVE_MAX];
+    if (!transfer_may_read(transfer))
+        return true;
     ssize_t size = recv(fd, buffer, sizeof buffer, 0);
     if (size < 0)
         return can_try_again(transfer, STATUS_RECEIVE);

@@ -17,7 +17,8 @@ int nonblocking_connect(struct transfer *transfer, const struct addrinfo **untri
 /* How the attempt ended: 0 if the socket is connected, or an errno value. */
 int nonblocking_connect_error(int fd);
 
-/* Each returns true while there is more to do, and false once it is done or the transfer failed. */
+/* Each returns true while there is more to do, and false once it is done or the transfer failed.
+ * nonblocking_receive may pause the transfer. Stop watching the socket then, or the loop spins. */
 bool nonblocking_send(struct transfer *transfer, int fd);
 bool nonblocking_receive(struct transfer *transfer, int fd);
 

@@ -1,6 +1,6 @@
 /* Stage 1's fetch, cut into pieces wherever it would have waited:
  *
- *     fetch_get -> connected -> writable -> readable -> finish
+ *     fetch_get -> connected -> writable -> readable -> fetch_finish
  *
  * Each piece does what it can, tells the selector which piece comes next, and returns. */
 #include "selector_fetch.h"
@@ -9,32 +9,36 @@
 #include "resolve.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static selector_handler connected, writable, readable;
 static void connect_next(struct fetch *fetch, int error);
 static void hang_up(struct fetch *fetch);
-static void finish(struct fetch *fetch);
+static void fail(struct fetch *fetch, enum status status, int error);
 
-void fetch_get(struct fetch *fetch) {
-    struct transfer *transfer = fetch->transfer;
-    fetch->fd = -1;
+void fetch_get(struct transfer *transfer, void *selector) {
+    struct fetch *fetch = malloc(sizeof *fetch);
+    if (!fetch) {
+        transfer_fail(transfer, STATUS_NO_MEMORY, errno);
+        transfer_end(transfer);
+        return;
+    }
+    *fetch = (struct fetch){.selector = selector, .transfer = transfer, .fd = -1};
+    transfer->fetch = fetch;
     /* The one step that still blocks. While it does, so does every other fetch. */
     transfer_record(transfer,
                     resolve(transfer->url.host, transfer->url.port, 0, &fetch->addresses));
     fetch->untried = fetch->addresses;
-    if (fetch->addresses)
-        connect_next(fetch, 0);
-    else
-        finish(fetch);
+    connect_next(fetch, 0); /* with no address to try, this finishes the fetch */
 }
 
 static void connect_next(struct fetch *fetch, int error) {
     fetch->fd = nonblocking_connect(fetch->transfer, &fetch->untried, error);
     if (fetch->fd < 0)
-        finish(fetch);
+        fetch_finish(fetch->transfer);
     else if (selector_register(fetch->selector, fetch->fd, SELECTOR_WRITE, connected, fetch) < 0)
-        fetch_fail(fetch, STATUS_CONNECT, errno);
+        fail(fetch, STATUS_CONNECT, errno);
 }
 
 static void connected(int fd, unsigned events, void *arg) {
@@ -56,9 +60,9 @@ static void writable(int fd, unsigned events, void *arg) {
         return;
     /* Stop asking for WRITE. A socket is nearly always writable, so the wait would never sleep. */
     if (transfer_has_failed(fetch->transfer))
-        finish(fetch);
+        fetch_finish(fetch->transfer);
     else if (selector_modify(fetch->selector, fd, SELECTOR_READ) < 0)
-        fetch_fail(fetch, STATUS_RECEIVE, errno);
+        fail(fetch, STATUS_RECEIVE, errno);
     else
         selector_set_handler(fetch->selector, fd, readable, fetch);
 }
@@ -67,12 +71,21 @@ static void readable(int fd, unsigned events, void *arg) {
     (void)events;
     struct fetch *fetch = arg;
     if (!nonblocking_receive(fetch->transfer, fd))
-        finish(fetch);
+        fetch_finish(fetch->transfer);
+    else if (fetch->transfer->paused)
+        selector_unregister(fetch->selector, fd);
 }
 
-void fetch_fail(struct fetch *fetch, enum status status, int error) {
+void fetch_resume(struct transfer *transfer) {
+    struct fetch *fetch = transfer->fetch;
+    selector_unregister(fetch->selector, fetch->fd); /* in case `readable` has not done so yet */
+    if (selector_register(fetch->selector, fetch->fd, SELECTOR_READ, readable, fetch) < 0)
+        fail(fetch, STATUS_RECEIVE, errno);
+}
+
+static void fail(struct fetch *fetch, enum status status, int error) {
     transfer_fail(fetch->transfer, status, error);
-    finish(fetch);
+    fetch_finish(fetch->transfer);
 }
 
 static void hang_up(struct fetch *fetch) {
@@ -83,11 +96,11 @@ static void hang_up(struct fetch *fetch) {
     fetch->fd = -1;
 }
 
-static void finish(struct fetch *fetch) {
-    struct transfer *transfer = fetch->transfer;
+void fetch_finish(struct transfer *transfer) {
+    struct fetch *fetch = transfer->fetch;
     hang_up(fetch);
     if (fetch->addresses)
         freeaddrinfo(fetch->addresses);
-    fetch->transfer = NULL;
-    fetch->done(transfer, fetch->arg);
+    free(fetch);
+    transfer_end(transfer);
 }

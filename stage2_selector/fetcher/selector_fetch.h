@@ -7,27 +7,24 @@
 
 #include <netdb.h>
 
-typedef void fetch_callback(struct transfer *transfer, void *arg);
-
 /* Stage 1 kept these in local variables. A callback's locals are gone when it returns, so what must
- * last until the next one lives here. */
+ * last until the next one lives here. transfer->fetch points to it. */
 struct fetch {
-    /* The caller sets these four. */
     struct selector *selector;
-    struct transfer *transfer; /* NULL again once the fetch is over */
-    fetch_callback *done;
-    void *arg;
-
+    struct transfer *transfer;
     struct addrinfo *addresses;
     const struct addrinfo *untried;
-    int fd;
+    int fd; /* or -1 */
 };
 
-/* Starts the chain. `done` is called once, when the reply is complete or the transfer has failed,
- * which may be before this returns. Until then the fetch must not move. */
-void fetch_get(struct fetch *fetch);
+/* Starts the chain on that selector. The chain ends in fetch_finish when the reply is complete or
+ * the transfer has failed, which may be before this returns. */
+void fetch_get(struct transfer *transfer, void *selector);
 
-/* Ends a fetch that is under way, as transfer_fail says, and calls `done`. */
-void fetch_fail(struct fetch *fetch, enum status status, int error);
+/* Watches the socket for READ again, after the transfer was paused. */
+void fetch_resume(struct transfer *transfer);
+
+/* Closes the socket, frees the fetch and calls transfer_end. It may be called at any step. */
+void fetch_finish(struct transfer *transfer);
 
 #endif

@@ -1,15 +1,14 @@
-/* The fetchers have options.c and program.c for this. The examples use nothing of the project but
- * the library's public headers, so that one can be copied out as the start of a new program. */
+/* The examples' messages and exit codes. The parsing and the signals are the fetchers' own:
+ * arguments.c from stage 1, and signals.c from stage 3. */
 #include "cli.h"
 
+#include "arguments.h"
+#include "signals.h"
+
 #include <errno.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DIGITS "0123456789"
-#define VALUE_MAX 1000000000
 
 /* ---- Messages ---- */
 
@@ -51,109 +50,45 @@ void cli_fail_to_listen(struct cli *cli, int port) {
 
 /* ---- Arguments ---- */
 
-/* What getopt_long returns for an operand, for --help, and for the first of the program's own. */
-enum { OPERAND = 1, HELP = 'h', FIRST_OPTION = 256 };
-
-/* The number, or -1. Left to itself, strtod would also take signs, spaces, hex and "nan". */
-static double read_number(const char *text, const char *allowed) {
-    char *end;
-    double number = strtod(text, &end);
-    return end > text && !*end && !text[strspn(text, allowed)] && number <= VALUE_MAX ? number : -1;
-}
-
-/* Returns NULL, or what is wrong with the value. */
-static const char *set_value(const struct cli_option *option, const char *text) {
-    if (option->seconds) {
-        *option->seconds = (int64_t)(read_number(text, DIGITS ".") * (double)IOLOOP_SECOND);
-        if (*option->seconds <= 0)
-            return "takes seconds, such as 2 or 0.5: more than 0, and at most 1,000,000,000";
-    } else if (option->number) {
-        *option->number = (long)read_number(text, DIGITS);
-        if (*option->number <= 0)
-            return "takes a whole number from 1 to 1,000,000,000";
-    } else {
-        *option->flag = true;
-    }
-    return NULL;
-}
-
-static bool take_option(struct cli *cli, const struct cli_option *option, const char *text) {
-    char name[32];
-    snprintf(name, sizeof name, "--%s", option->name);
-    const char *problem = set_value(option, text);
-    return !problem || cli_refuse(cli, name, problem);
-}
-
-static bool take_operand(struct cli *cli, const char *text) {
+static const char *take_operand(const char *text, void *arg) {
+    struct cli *cli = arg;
     if (cli->operand_count == cli->operands_max)
-        return cli_refuse(cli, text, "one argument too many; see --help");
+        return "one argument too many; see --help";
     cli->operands[cli->operand_count++] = text;
-    return true;
-}
-
-/* `found` is what getopt_long returned on reading `argument`. */
-static bool take_argument(struct cli *cli, int found, const char *argument) {
-    if (found == OPERAND)
-        return take_operand(cli, optarg);
-    if (found >= FIRST_OPTION)
-        return take_option(cli, &cli->options[found - FIRST_OPTION], optarg);
-    if (found != HELP)
-        return cli_refuse(cli, argument, found == ':' ? "needs a value" : "unknown; see --help");
-    if (fputs(cli->help, stdout) == EOF || fflush(stdout) == EOF)
-        cli_fail(cli, "cannot write output", strerror(errno));
-    return false;
+    return NULL;
 }
 
 bool cli_parse(struct cli *cli, int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* a pipe whose reader has gone is an error like any other */
-    struct option names[CLI_OPTIONS_MAX + 2] = {{"help", no_argument, NULL, HELP}};
+    bool help = false;
+    struct arguments arguments = {.take_operand = take_operand, .arg = cli};
+    arguments_add(&arguments, (struct option_rule){"help", 'h', .flag = &help});
     for (int i = 0; i < CLI_OPTIONS_MAX && cli->options[i].name; i++) {
-        int value = cli->options[i].flag ? no_argument : required_argument;
-        names[i + 1] = (struct option){cli->options[i].name, value, NULL, FIRST_OPTION + i};
+        const struct cli_option *option = &cli->options[i];
+        arguments_add(&arguments,
+                      (struct option_rule){option->name, .flag = option->flag,
+                                           .seconds = option->seconds, .number = option->number});
     }
-    int found;
-    for (int at = optind; (found = getopt_long(argc, argv, "-:h", names, NULL)) != -1;
-         at = optind) {
-        if (!take_argument(cli, found, argv[at]))
-            return false;
-    }
-    while (optind < argc && take_operand(cli, argv[optind])) /* those after "--" */
-        optind++;
-    return optind >= argc;
+    if (!arguments_parse(&arguments, argc, argv) && !help)
+        return cli_refuse(cli, arguments.subject, arguments.problem);
+    if (help && (fputs(cli->help, stdout) == EOF || fflush(stdout) == EOF))
+        cli_fail(cli, "cannot write output", strerror(errno));
+    return !help;
 }
 
 bool cli_parse_port(struct cli *cli, const char *text, int *port) {
-    *port = (int)read_number(text, DIGITS);
-    return (*port >= 0 && *port <= UINT16_MAX) ||
-           cli_refuse(cli, text, "PORT is a number from 0 to 65535");
+    unsigned long number = strtoul(text, NULL, 10);
+    if (!*text || strspn(text, "0123456789") != strlen(text) || number > UINT16_MAX)
+        return cli_refuse(cli, text, "PORT is a number from 0 to 65535");
+    *port = (int)number;
+    return true;
 }
 
 /* ---- The loop's life ---- */
 
-static volatile sig_atomic_t stopped_by;
-
-static void stop_on_signal(int number) {
-    stopped_by = number;
-    ioloop_stop(ioloop_instance());
-}
-
-/* Without SA_RESTART, so that a signal also ends a write to a pipe that nobody reads. One that was
- * ignored at the start stays so. */
-static void handle_stop_signals(void (*handler)(int)) {
-    const int numbers[] = {SIGINT, SIGTERM};
-    struct sigaction before, after = {.sa_handler = handler};
-    sigemptyset(&after.sa_mask);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &after, NULL);
-    }
-}
-
 struct ioloop *cli_open_loop(struct cli *cli) {
-    struct ioloop *loop = ioloop_instance();
-    if (loop)
-        handle_stop_signals(stop_on_signal);
-    else
+    struct ioloop *loop = signals_open_loop();
+    if (!loop)
         cli_fail(cli, "cannot make the loop", ioloop_explain(errno));
     return loop;
 }
@@ -164,9 +99,6 @@ void cli_run_loop(struct cli *cli, struct ioloop *loop) {
 }
 
 int cli_close_loop(struct cli *cli, struct ioloop *loop) {
-    handle_stop_signals(SIG_DFL); /* first, so that no handler can use a closed loop */
-    ioloop_close(loop);
-    if (stopped_by)
-        raise((int)stopped_by);
+    signals_close_loop(loop);
     return cli->status;
 }

@@ -30,7 +30,8 @@ struct cli {
     int status; /* the exit code */
 };
 
-/* Each returns true to go on, or false after printing help or an error. argv is left unchanged. */
+/* Each returns true to go on, or false after printing help or an error. A long option must be
+ * written in full. argv is left unchanged. */
 bool cli_parse(struct cli *cli, int argc, char **argv);
 bool cli_parse_port(struct cli *cli, const char *text, int *port);
 

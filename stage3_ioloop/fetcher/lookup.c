@@ -1,21 +1,22 @@
-/* getaddrinfo has no non-blocking form, so each lookup gets a thread to block in. The hard part is
- * ownership: the URL may time out, and the loop may even close, while that thread still sleeps. So
- * the thread touches nothing but its own `struct lookup`, and asks before it touches the loop. */
+/* getaddrinfo has no non-blocking form, so each lookup gets a thread to block in:
+ *
+ *     lookup_start -> look_up (on the thread) -> ioloop_add_callback -> looked_up (on the loop)
+ *
+ * The hard part is ownership. The URL may time out, and the loop may even close, while that thread
+ * still sleeps. So the thread uses nothing but its own `struct lookup`, and checks that the loop is
+ * still there before it adds the callback. */
 #include "lookup.h"
 
 #include "clock.h"
 #include "resolve.h"
+#include "signals.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
 struct lookup {
-    /* Fixed before the thread starts. */
-    struct url url; /* host and port only */
-    const char *name;
+    struct url url; /* host and port only; fixed before the thread starts */
 
     /* The thread's until it has posted them. */
     struct addrinfo *addresses;
@@ -27,13 +28,17 @@ struct lookup {
 
     /* The loop's thread's. */
     pthread_t thread;
-    lookup_callback *callback; /* NULL once cancelled */
+    struct transfer *transfer; /* NULL once cancelled */
+    lookup_callback *callback;
     void *arg;
-    struct lookup *previous, *next;
+    struct lookup *next; /* in one of the two lists below */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct lookup *undelivered; /* a list, for lookup_shutdown */
+
+static struct lookup *running; /* those that have a thread */
+static size_t running_count;
+static struct lookup *first_waiting, *last_waiting; /* those that wait for one, oldest first */
 
 static void free_lookup(struct lookup *lookup) {
     if (lookup->addresses)
@@ -41,7 +46,7 @@ static void free_lookup(struct lookup *lookup) {
     free(lookup);
 }
 
-static void deliver(void *arg);
+static void looked_up(void *arg);
 
 /* ---- On the lookup's thread ---- */
 
@@ -51,7 +56,7 @@ static bool post(struct lookup *lookup) {
     for (;;) {
         pthread_mutex_lock(&lock);
         struct ioloop *loop = lookup->loop;
-        bool posted = loop && ioloop_add_callback_named(loop, deliver, lookup, lookup->name) == 0;
+        bool posted = loop && ioloop_add_callback(loop, looked_up, lookup) == 0;
         lookup->posted = posted;
         pthread_mutex_unlock(&lock);
         if (posted || !loop)
@@ -70,59 +75,92 @@ static void *look_up(void *arg) {
 
 /* ---- On the loop's thread ---- */
 
-/* A new thread inherits its maker's signal mask. With everything blocked, signals keep going to the
- * loop's thread. Returns 0 or an errno value. */
+/* Returns 0 or an errno value. */
 static int start_thread(struct lookup *lookup) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&lookup->thread, NULL, look_up, lookup);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = signals_start_thread(&lookup->thread, look_up, lookup);
+    if (!error) {
+        lookup->next = running;
+        running = lookup;
+        running_count++;
+    }
     return error;
 }
 
-struct lookup *lookup_start_named(struct ioloop *loop, const struct url *url,
-                                  lookup_callback *callback, void *arg, const char *name) {
+struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg) {
     struct lookup *lookup = malloc(sizeof *lookup);
     if (!lookup)
         return NULL;
-    *lookup =
-        (struct lookup){.url = *url, .name = name, .loop = loop, .callback = callback, .arg = arg};
+    *lookup = (struct lookup){.url = transfer->url,
+                              .loop = ioloop_instance(),
+                              .transfer = transfer,
+                              .callback = callback,
+                              .arg = arg};
     lookup->url.request = NULL;
+    if (running_count == LOOKUP_THREADS_MAX) {
+        transfer_pause(transfer);
+        *(first_waiting ? &last_waiting->next : &first_waiting) = lookup;
+        last_waiting = lookup;
+        return lookup;
+    }
     int error = start_thread(lookup);
     if (error) {
         free(lookup);
         errno = error;
         return NULL;
     }
-    lookup->next = undelivered;
-    if (undelivered)
-        undelivered->previous = lookup;
-    undelivered = lookup;
     return lookup;
 }
 
 void lookup_cancel(struct lookup *lookup) {
-    lookup->callback = NULL;
+    lookup->transfer = NULL;
 }
 
-static void deliver(void *arg) {
-    struct lookup *lookup = arg;
-    pthread_join(lookup->thread, NULL); /* it has only to return, so this is no real wait */
-    *(lookup->previous ? &lookup->previous->next : &undelivered) = lookup->next;
-    if (lookup->next)
-        lookup->next->previous = lookup->previous;
-    if (lookup->callback) {
+static void deliver(struct lookup *lookup) {
+    if (lookup->transfer) {
         lookup->callback(lookup->addresses, lookup->failure, lookup->arg);
         lookup->addresses = NULL;
     }
     free_lookup(lookup);
 }
 
+static void start_waiting(void) {
+    while (first_waiting && running_count < LOOKUP_THREADS_MAX) {
+        struct lookup *lookup = first_waiting;
+        first_waiting = lookup->next;
+        if (!lookup->transfer) {
+            free_lookup(lookup);
+            continue;
+        }
+        transfer_resume(lookup->transfer);
+        int error = start_thread(lookup);
+        if (error) {
+            lookup->failure = (struct failure){STATUS_LOOKUP, "host lookup failed", error};
+            deliver(lookup);
+        }
+    }
+}
+
+static void looked_up(void *arg) {
+    struct lookup *lookup = arg;
+    pthread_join(lookup->thread, NULL); /* it has only to return, so this is no real wait */
+    struct lookup **link = &running;
+    while (*link != lookup)
+        link = &(*link)->next;
+    *link = lookup->next;
+    running_count--;
+    start_waiting();
+    deliver(lookup);
+}
+
 void lookup_shutdown(void) {
-    while (undelivered) {
-        struct lookup *lookup = undelivered;
-        undelivered = lookup->next;
+    while (first_waiting) {
+        struct lookup *lookup = first_waiting;
+        first_waiting = lookup->next;
+        free_lookup(lookup);
+    }
+    while (running) {
+        struct lookup *lookup = running;
+        running = lookup->next;
         pthread_t thread = lookup->thread;
 
         pthread_mutex_lock(&lock);

@@ -4,22 +4,21 @@
 #define LOOKUP_H
 
 #include "ioloop.h"
-#include "status.h"
-#include "url.h"
+#include "transfer.h"
 
 #include <netdb.h>
+
+enum { LOOKUP_THREADS_MAX = 256 }; /* those of cancelled lookups included */
 
 /* The callback owns `addresses`. They are NULL if the lookup failed. */
 typedef void lookup_callback(struct addrinfo *addresses, struct failure failure, void *arg);
 
 struct lookup;
 
-/* Copies the URL's host and port, and starts the thread. Returns NULL with errno set (EAGAIN if
- * there are too many threads), or a lookup that lasts until its callback or lookup_cancel. */
-#define lookup_start(loop, url, callback, arg)                                                     \
-    lookup_start_named(loop, url, callback, arg, #callback)
-struct lookup *lookup_start_named(struct ioloop *loop, const struct url *url,
-                                  lookup_callback *callback, void *arg, const char *name);
+/* Looks up the transfer's host. If no thread is free, the transfer is paused until one is. Returns
+ * a lookup that lasts until its callback or lookup_cancel, or NULL with errno set (EAGAIN if the
+ * system refuses another thread). */
+struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg);
 
 /* The callback will not be called. The thread cannot be stopped, and is cleared up when it ends. */
 void lookup_cancel(struct lookup *lookup);

@@ -1,33 +1,60 @@
 /* Stage 2's chain, moved onto the loop. It now uses all three kinds of work: a callback brings the
  * addresses, handlers drive the socket, and a timeout can end it at any link.
  *
- *     fetch_get -> resolved -> connected -> writable -> readable -> finish
+ *     fetch_get -> resolved -> connected -> writable -> readable -> fetch_finish
  *         `-------------------------- timed_out ----------------------^
  */
 #include "loop_fetch.h"
 
+#include "ioloop.h"
+#include "lookup.h"
 #include "nonblocking.h"
 #include "resolve.h"
+#include "writer.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+struct fetch {
+    struct ioloop *loop;
+    struct transfer *transfer;
+    ioloop_timeout timeout;
+    struct lookup *lookup;
+    struct addrinfo *addresses;
+    const struct addrinfo *untried;
+    int fd;
+};
 
 static ioloop_callback timed_out;
 static lookup_callback resolved;
 static ioloop_handler connected, writable, readable;
 static void connect_next(struct fetch *fetch, int error);
 static void hang_up(struct fetch *fetch);
-static void finish(struct fetch *fetch);
+static void fail(struct fetch *fetch, enum status status, int error);
+static void fetch_finish(struct transfer *transfer);
 
-void fetch_get(struct fetch *fetch) {
-    const struct transfer *transfer = fetch->transfer;
-    fetch->fd = -1;
-    if (transfer->deadline != IOLOOP_NEVER) {
-        fetch->timeout = ioloop_add_timeout(fetch->loop, transfer->deadline, timed_out, fetch);
-        if (!fetch->timeout) {
-            fetch_fail(fetch, STATUS_NO_MEMORY, errno);
-            return;
-        }
+static bool set_timeout(struct fetch *fetch) {
+    int64_t left = transfer_time_left(fetch->transfer);
+    if (left == IOLOOP_NEVER)
+        return true;
+    fetch->timeout = ioloop_call_later(fetch->loop, left, timed_out, fetch);
+    return fetch->timeout != 0;
+}
+
+static void fetch_get(struct transfer *transfer, void *arg) {
+    (void)arg;
+    struct fetch *fetch = malloc(sizeof *fetch);
+    if (!fetch) {
+        transfer_fail(transfer, STATUS_NO_MEMORY, errno);
+        transfer_end(transfer);
+        return;
+    }
+    *fetch = (struct fetch){.loop = ioloop_instance(), .transfer = transfer, .fd = -1};
+    transfer->fetch = fetch;
+    if (!set_timeout(fetch)) {
+        fail(fetch, STATUS_NO_MEMORY, errno);
+        return;
     }
     /* An address written in numbers is only parsed, which cannot block and needs no thread. */
     struct addrinfo *addresses;
@@ -35,12 +62,17 @@ void fetch_get(struct fetch *fetch) {
         resolve(transfer->url.host, transfer->url.port, AI_NUMERICHOST, &addresses);
     if (addresses)
         resolved(addresses, failure, fetch);
-    else if (!(fetch->lookup = lookup_start(fetch->loop, &transfer->url, resolved, fetch)))
-        fetch_fail(fetch, STATUS_LOOKUP, errno);
+    else if (!(fetch->lookup = lookup_start(transfer, resolved, fetch)))
+        fail(fetch, STATUS_LOOKUP, errno);
 }
 
-static void timed_out(void *fetch) {
-    fetch_fail(fetch, STATUS_TIMED_OUT, 0);
+/* The transfer may still have time, if we have kept it waiting since the timeout was set. */
+static void timed_out(void *arg) {
+    struct fetch *fetch = arg;
+    if (transfer_check_deadline(fetch->transfer, fetch->fd))
+        fetch_finish(fetch->transfer);
+    else if (!set_timeout(fetch))
+        fail(fetch, STATUS_NO_MEMORY, errno);
 }
 
 static void resolved(struct addrinfo *addresses, struct failure failure, void *arg) {
@@ -54,9 +86,9 @@ static void resolved(struct addrinfo *addresses, struct failure failure, void *a
 static void connect_next(struct fetch *fetch, int error) {
     fetch->fd = nonblocking_connect(fetch->transfer, &fetch->untried, error);
     if (fetch->fd < 0)
-        finish(fetch);
+        fetch_finish(fetch->transfer);
     else if (ioloop_add_handler(fetch->loop, fetch->fd, IOLOOP_WRITE, connected, fetch) < 0)
-        fetch_fail(fetch, STATUS_CONNECT, errno);
+        fail(fetch, STATUS_CONNECT, errno);
 }
 
 static void connected(int fd, unsigned events, void *arg) {
@@ -77,9 +109,9 @@ static void writable(int fd, unsigned events, void *arg) {
     if (nonblocking_send(fetch->transfer, fd))
         return;
     if (transfer_has_failed(fetch->transfer))
-        finish(fetch);
+        fetch_finish(fetch->transfer);
     else if (ioloop_update_handler(fetch->loop, fd, IOLOOP_READ) < 0)
-        fetch_fail(fetch, STATUS_RECEIVE, errno);
+        fail(fetch, STATUS_RECEIVE, errno);
     else
         ioloop_set_handler(fetch->loop, fd, readable, fetch);
 }
@@ -88,12 +120,21 @@ static void readable(int fd, unsigned events, void *arg) {
     (void)events;
     struct fetch *fetch = arg;
     if (!nonblocking_receive(fetch->transfer, fd))
-        finish(fetch);
+        fetch_finish(fetch->transfer);
+    else if (fetch->transfer->paused)
+        ioloop_remove_handler(fetch->loop, fd);
 }
 
-void fetch_fail(struct fetch *fetch, enum status status, int error) {
+static void fetch_resume(struct transfer *transfer) {
+    struct fetch *fetch = transfer->fetch;
+    ioloop_remove_handler(fetch->loop, fetch->fd); /* in case `readable` has not done so yet */
+    if (ioloop_add_handler(fetch->loop, fetch->fd, IOLOOP_READ, readable, fetch) < 0)
+        fail(fetch, STATUS_RECEIVE, errno);
+}
+
+static void fail(struct fetch *fetch, enum status status, int error) {
     transfer_fail(fetch->transfer, status, error);
-    finish(fetch);
+    fetch_finish(fetch->transfer);
 }
 
 static void hang_up(struct fetch *fetch) {
@@ -105,14 +146,22 @@ static void hang_up(struct fetch *fetch) {
 }
 
 /* Whichever source ends the fetch, the other two may still point at it, and must be called off. */
-static void finish(struct fetch *fetch) {
-    struct transfer *transfer = fetch->transfer;
+static void fetch_finish(struct transfer *transfer) {
+    struct fetch *fetch = transfer->fetch;
     hang_up(fetch);
     ioloop_remove_timeout(fetch->loop, fetch->timeout);
     if (fetch->lookup)
         lookup_cancel(fetch->lookup);
     if (fetch->addresses)
         freeaddrinfo(fetch->addresses);
-    fetch->transfer = NULL;
-    fetch->done(transfer, fetch->arg);
+    free(fetch);
+    transfer_end(transfer);
+}
+
+const struct driver loop_driver = {fetch_get, fetch_resume, fetch_finish, writer_print};
+
+void loop_driver_shutdown(struct scheduler *scheduler) {
+    writer_shutdown();
+    scheduler_cancel(scheduler);
+    lookup_shutdown();
 }

@@ -1,32 +1,49 @@
-/* Runs a batch of the URLs now, and with --every again on each beat. It stops the loop after the
- * last round. */
+/* The uptime monitor. It fetches all the URLs once on each beat, which is called a round, and stops
+ * the loop after the last round. Call these in the order given, on the loop's thread. A call that
+ * fails prints why, sets options->status and returns false. */
 #ifndef MONITOR_H
 #define MONITOR_H
 
-#include "batch.h"
+#include "log.h"
 #include "options.h"
 #include "periodic.h"
+#include "scheduler.h"
 
 /* It starts as all zeros. */
 struct monitor {
-    /* The caller may set these, to hear of each round. Both are given the monitor. When the round
-     * has ended, its output is flushed and it holds no descriptor. */
-    ioloop_callback *round_began, *round_ended;
+    struct options *options;
+    int64_t every; /* 0: one round only */
+    long count;    /* 0: until stopped */
+    bool logs;
 
-    struct batch batch; /* batch.status is the last round's */
-    int64_t every;      /* 0: one round only */
-    size_t count;       /* 0: until stopped */
-    size_t rounds;      /* begun so far */
+    struct ioloop *loop;
     struct periodic *beat;
+    struct scheduler scheduler;
+    struct round_log log;
+    long rounds; /* begun so far */
+    bool told_of_dropped_beats;
 };
 
-/* Adds --parallel-max, --every and --count. */
+/* Adds --parallel-max, --every, --count and --log. */
 void monitor_add_options(struct monitor *monitor, struct options *options);
 
-/* Begins the first round. If it cannot, prints why, sets options->status and returns false. */
-bool monitor_start(struct monitor *monitor, struct ioloop *loop, struct options *options);
+/* Checks those options, and makes the loop. */
+bool monitor_open(struct monitor *monitor);
 
-/* Cuts any round short, and frees what the monitor holds. It need not have been started. */
-void monitor_stop(struct monitor *monitor);
+/* Starts `beat`, which the caller has made if there is an --every. The monitor will free it. */
+bool monitor_start(struct monitor *monitor);
+
+/* For the periodic: begins a round, unless the last one is still running. */
+void monitor_on_beat(void *arg);
+
+/* For the scheduler's `done`: stops the loop if that was the last round. */
+void monitor_on_round_done(void *arg);
+
+/* Runs the loop until it is stopped, unless an earlier step has failed or was left out. */
+void monitor_run(struct monitor *monitor);
+
+/* Cuts any round short, frees the monitor, the options and the loop, and returns the exit code. If
+ * a signal stopped the loop, the process dies by that signal instead. */
+int monitor_close(struct monitor *monitor);
 
 #endif

@@ -46,14 +46,17 @@ const struct fault catalogue[] = {
     {"write", EINTR, HARMLESS},
 
     {"fopen", EMFILE, HARMFUL},
-    {"tmpfile", EMFILE, HARMFUL},
+    {"mkstemp", EMFILE, HARMFUL},
     {"pwrite", EINTR, HARMLESS},
     {"pwrite", SHORT_COUNT, HARMLESS},
     {"pwrite", ENOSPC, HARMFUL},
     {"pread", EINTR, HARMLESS},
     {"pread", SHORT_COUNT, HARMLESS},
     {"pread", EIO, HARMFUL},
-    {"fflush", ENOSPC, HARMFUL},
+    {"output", EINTR, HARMLESS},
+    {"output", EAGAIN, HARMLESS},
+    {"output", SHORT_COUNT, HARMLESS},
+    {"output", ENOSPC, HARMFUL},
     {"fstat", ENOMEM, HARMFUL},
 
     /* The reloader. Once it has started, it must outlast any fault and reload in the end. */

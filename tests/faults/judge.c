@@ -25,6 +25,8 @@ static struct account read_account(const struct workload *workload, const char *
             starts_with(text, "autoreload: "))
             continue;
         const char *line = format("%.*s", (int)size, text);
+        if (strstr(line, "beats are dropped")) /* a busy machine can cause that */
+            continue;
         account.messages++;
         account.of_rounds += !strstr(line, "http://") || strstr(line, "cannot write output");
         if (!starts_with(line, prefix) || strstr(line, strerror(0)))

@@ -124,7 +124,7 @@ static const char *judge_can_fail(void) {
         const char *verdict;
     } bugs[] = {
         {"free", PRETEND, "never freed"}, {"close", PRETEND, "never closed"},
-        {"fflush", PRETEND, "output"},    {"recv", CRASH, "a crash"},
+        {"output", PRETEND, "output"},    {"recv", CRASH, "a crash"},
         {"recv", HANG, "a hang"},         {"recv", ECONNRESET, "should have carried on"},
     };
     struct sweep sweep = {workload_fetch(), "", ONCE};

@@ -72,9 +72,9 @@ static const char *help(void) {
     static const struct {
         const char *name;
         int stage;
-    } options[] = {{"--urls", 1},       {"--include", 1},      {"--summary", 1}, {"--max-time", 1},
-                   {"--version", 1},    {"--parallel-max", 2}, {"--every", 4},   {"--count", 4},
-                   {"--autoreload", 5}, {"--check-time", 5},   {"--watch", 5}};
+    } options[] = {{"--urls", 1},    {"--include", 1},      {"--summary", 1},    {"--max-time", 1},
+                   {"--version", 1}, {"--parallel-max", 2}, {"--every", 4},      {"--count", 4},
+                   {"--log", 4},     {"--autoreload", 5},   {"--check-time", 5}, {"--watch", 5}};
     struct process *run = RUN("--help");
     expect_exit(run, 0, NULL);
     for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -111,6 +111,8 @@ static const char *usage(void) {
     expect_failure(process_run(fetcher(NULL)), EXIT_USAGE, "", "no URL is a usage error");
     expect_failure(RUN(url("/unwanted"), "--max-time"), EXIT_USAGE, "", "the value is missing");
     expect_refusal(ARGS("--no-such-option"), ARGS("no-such-option"));
+    if (is_ours())
+        expect_refusal(ARGS("--sum"), ARGS("--sum")); /* a name is written in full */
     expect_refusal(ARGS("--urls", temp_path("absent.txt")), ARGS("absent.txt"));
     expect_refusal(ARGS("--urls", temp_folder("a-folder")), ARGS("a-folder"));
     return OK;

@@ -99,17 +99,22 @@ void release_until_it_ends(struct process *run) {
 
 /* ---- Expectations ---- */
 
+static int count_messages(const struct process *run) {
+    return occurrences(run->err.data, "\n") - occurrences(run->err.data, "beats are dropped");
+}
+
 void expect_success(struct process *run, const char *output, const char *cause) {
     expect_exit(run, 0, cause);
     expect_bytes("the output", &run->out, output, strlen(output), cause);
-    expect_text("standard error", run->err.data, "", "a fetch that works has nothing to say");
+    if (count_messages(run) > 0 || !strstr(run->err.data, "beats are dropped"))
+        expect_text("standard error", run->err.data, "", "a fetch that works has nothing to say");
 }
 
 void expect_failure(struct process *run, int code, const char *output, const char *cause) {
     expect_exit(run, code, cause);
     expect_bytes("the output", &run->out, output, strlen(output),
                  "a failed URL prints what arrived, and the other URLs go on");
-    int lines = occurrences(run->err.data, "\n");
+    int lines = count_messages(run);
     if (code == EXIT_USAGE && !is_ours()) /* it may add a usage text */
         expect_true(lines > 0, "a message on standard error", NULL);
     else

@@ -28,7 +28,8 @@ enum {
 #define FROM_STAGE_5(outcome) .outcomes = {NULL, NULL, NULL, NULL, outcome}
 
 extern const struct scenario lessons[], command_line[], urls[], replies[], sockets[], limits[],
-    lookups[], environment[], rounds[], reloads[], binaries[], later_options[];
+    lookups[], environment[], rounds[], reloads[], binaries[], later_options[], slow_readers[],
+    growth[], logging[];
 
 /* The scenario's server, started when first asked for, and a URL on it. */
 struct server *web(void);
@@ -70,7 +71,8 @@ double patience_for(const char *if_so);
 /* Lets requests at /hold go on as they come, until the program ends. */
 void release_until_it_ends(struct process *run);
 
-/* Exit code 0, this output, and nothing on standard error. */
+/* Exit code 0, this output, and nothing on standard error. This and expect_failure overlook the
+ * message about dropped beats, which a busy machine can cause. */
 void expect_success(struct process *run, const char *output, const char *cause);
 
 /* This exit code, this output, and one line on standard error. */

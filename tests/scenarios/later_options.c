@@ -17,6 +17,10 @@ static const char *every(void) {
     return try_options(ARGS("--every", "1", "--count", "1"));
 }
 
+static const char *log_option(void) {
+    return try_options(ARGS("--log"));
+}
+
 static const char *autoreload(void) {
     return try_options(ARGS("--every", "1", "--count", "1", "--autoreload"));
 }
@@ -26,6 +30,7 @@ const struct scenario later_options[] = {
      .outcomes = {"refused", "taken"}},
     {"option-every", "--every and --count come with stage 4", every,
      .outcomes = {[2] = "refused", "taken"}},
+    {"option-log", "--log comes with stage 4", log_option, .outcomes = {[2] = "refused", "taken"}},
     {"option-autoreload", "--autoreload comes with stage 5", autoreload,
      .outcomes = {[3] = "refused", "taken"}},
     {0},

@@ -32,8 +32,12 @@ static const char *limit_for_each(void) {
     return OK;
 }
 
-/* Linux lets a connect hang while the listener's queue is full. */
+/* Linux lets a connect hang while the listener's queue is full. Other systems size the queue
+ * differently, and may refuse the connection instead. */
 static const char *slow_connect(void) {
+#ifndef __linux__
+    skip("only Linux is known to let a connect to loopback hang");
+#endif
     int listener = net_listen(AF_INET);
     must(listen(listener, 0) == 0 && net_connect(net_port(listener)) >= 0, "fill the queue");
     expect_failure(RUN("-m", "0.1", format("http://127.0.0.1:%d/", net_port(listener))),
@@ -85,7 +89,15 @@ static const char *parallel_max(void) {
     return OK;
 }
 
+/* macOS cuts a listener's queue to 128, and BSDs reset the connections that do not fit. */
+static void skip_crowd_unless_linux(void) {
+#ifndef __linux__
+    skip("the server's queue of connections may be too short here");
+#endif
+}
+
 static const char *thousand_at_once(void) {
+    skip_crowd_unless_linux();
     enum { PARTY = 1000 };
     if (raise_descriptor_limit() < PARTY + 24)
         skip("the limit on descriptors is too low");

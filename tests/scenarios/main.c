@@ -5,12 +5,21 @@
 #include <stddef.h>
 
 static const struct scenario_group groups[] = {
-    {"lessons", lessons}, {"command-line", command_line},
-    {"urls", urls},       {"replies", replies},
-    {"sockets", sockets}, {"limits", limits},
-    {"lookups", lookups}, {"environment", environment},
-    {"rounds", rounds},   {"options", later_options},
-    {"reloads", reloads}, {"binaries", binaries},
+    {"lessons", lessons},
+    {"command-line", command_line},
+    {"urls", urls},
+    {"replies", replies},
+    {"sockets", sockets},
+    {"limits", limits},
+    {"lookups", lookups},
+    {"environment", environment},
+    {"slow-readers", slow_readers},
+    {"growth", growth},
+    {"logging", logging},
+    {"rounds", rounds},
+    {"options", later_options},
+    {"reloads", reloads},
+    {"binaries", binaries},
     {NULL, NULL},
 };
 

@@ -6,4 +6,4 @@ target_link_libraries(parsed PUBLIC stage1_fetcher)
 
 add_unit_test(1 url LINK stage1_fetcher)
 add_unit_test(1 response LINK parsed)
-add_unit_test(1 spool LINK stage1_fetcher)
+add_unit_test(2 spool LINK stage2_fetcher)

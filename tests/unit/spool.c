@@ -2,7 +2,9 @@
 #include "spool.h"
 #include "unit.h"
 
-enum { QUEUES = 4, PIECE_MAX = 40000 };
+#include <sys/stat.h>
+
+enum { QUEUES = 4, PIECE_MAX = 40000, MEBIBYTE = 1024 * 1024 };
 
 static struct {
     struct spool_queue queue;
@@ -22,14 +24,14 @@ static void add(struct spool *spool, size_t number) {
 }
 
 static void drain(struct spool *spool, size_t number) {
-    FILE *out = tmpfile();
-    CHECK(out != NULL);
-    CHECK_EQUAL(spool_drain(spool, &queues[number].queue, out), 0);
-    CHECK(fseek(out, 0, SEEK_SET) == 0);
-    for (int byte; (byte = getc(out)) != EOF;)
-        CHECK((char)byte == byte_at(number, queues[number].drained++));
+    while (queues[number].queue.size > 0) {
+        char block[SPOOL_BLOCK];
+        ssize_t size = spool_take(spool, &queues[number].queue, block);
+        CHECK(size > 0);
+        for (ssize_t i = 0; i < size; i++)
+            CHECK(block[i] == byte_at(number, queues[number].drained++));
+    }
     CHECK_EQUAL(queues[number].drained, queues[number].added);
-    fclose(out);
 }
 
 static void queues_keep_their_own_bytes_in_order(void) {
@@ -39,10 +41,33 @@ static void queues_keep_their_own_bytes_in_order(void) {
         (random_below(4) == 0 ? drain : add)(&spool, random_below(QUEUES));
     for (size_t i = 0; i < QUEUES; i++)
         drain(&spool, i);
-    CHECK_EQUAL(spool.end, 0); /* the space is used again */
+    CHECK_EQUAL(spool.used, 0);
+    spool_close(&spool);
+}
+
+static off_t file_size(const struct spool *spool) {
+    struct stat info;
+    CHECK_EQUAL(fstat(spool->fd, &info), 0);
+    return info.st_size;
+}
+
+static void the_file_follows_what_is_waiting(void) {
+    static char block[SPOOL_BLOCK];
+    struct spool spool = {0};
+    struct spool_queue stays = {0}, passes = {0};
+    CHECK_EQUAL(spool_append(&spool, &stays, block, 1), 0);
+    for (int pass = 0; pass < 3; pass++) {
+        while (passes.size < (off_t)2 * MEBIBYTE)
+            CHECK_EQUAL(spool_append(&spool, &passes, block, sizeof block), 0);
+        CHECK_EQUAL(file_size(&spool), 2 * MEBIBYTE + SPOOL_BLOCK);
+        while (passes.size > 0)
+            CHECK_EQUAL(spool_take(&spool, &passes, block), SPOOL_BLOCK);
+        CHECK(file_size(&spool) < MEBIBYTE);
+    }
     spool_close(&spool);
 }
 
 int main(int argc, char **argv) {
-    return RUN_TESTS(argc, argv, NULL, NULL, TEST(queues_keep_their_own_bytes_in_order));
+    return RUN_TESTS(argc, argv, NULL, NULL, TEST(queues_keep_their_own_bytes_in_order),
+                     TEST(the_file_follows_what_is_waiting));
 }

@@ -8,6 +8,8 @@
 static void good_urls_give_their_request(void) {
     static const char *const cases[][4] = {
         {"h", "h", "80", "GET / HTTP/1.1\r\nHost: h\r\n"},
+        {"http://h:/p", "h", "80", "GET /p HTTP/1.1\r\nHost: h\r\n"},
+        {"[::1]:", "::1", "80", "GET / HTTP/1.1\r\nHost: [::1]\r\n"},
         {"h:081/p#f?x", "h", "81", "GET /p HTTP/1.1\r\nHost: h:081\r\n"},
         {"hTTp://a-b_c.d?q=@:", "a-b_c.d", "80", "GET /?q=@: HTTP/1.1\r\nHost: a-b_c.d\r\n"},
         {"[::1]#f", "::1", "80", "GET / HTTP/1.1\r\nHost: [::1]\r\n"},
@@ -31,14 +33,11 @@ static void bad_urls_name_their_fault(void) {
     char long_host[URL_HOST_MAX + 2] = "";
     memset(long_host, 'h', URL_HOST_MAX + 1);
     const char *const cases[][2] = {
-        {"", "no host"},           {"/p", "no host"},
-        {"[]", "no host"},         {"h:", "port"},
-        {"h:0", "port"},           {"h:-1", "port"},
-        {"h:4294967376", "port"},  {"[::1]x", "port"},
-        {"[::1/]", "no ]"},        {"[h]", "IPv6"},
-        {"::1", "no host"},        {"caf\xc3\xa9.fr", "ASCII"},
-        {"h\\@evil", "user name"}, {"h/\x7f", "control"},
-        {long_host, "too long"},
+        {"", "no host"},           {"/p", "no host"},     {"[]", "no host"},
+        {"h::", "port"},           {"h:0", "port"},       {"h:-1", "port"},
+        {"h:4294967376", "port"},  {"[::1]x", "port"},    {"[::1/]", "no ]"},
+        {"[h]", "IPv6"},           {"::1", "no host"},    {"caf\xc3\xa9.fr", "ASCII"},
+        {"h\\@evil", "user name"}, {"h/\x7f", "control"}, {long_host, "too long"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         check_case("%s", cases[i][0]);

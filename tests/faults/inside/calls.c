@@ -69,7 +69,6 @@ MAY_FAIL(int, select, -1, (limit, in, out, odd, timeout), int limit, fd_set *in,
          fd_set *odd, struct timeval *timeout)
 MAY_FAIL(int, pipe, -1, (ends), int *ends)
 MAY_FAIL(ssize_t, read, -1, (fd, bytes, size), int fd, void *bytes, size_t size)
-MAY_FAIL(ssize_t, write, -1, (fd, bytes, size), int fd, const void *bytes, size_t size)
 
 /* Taking a descriptor off the list needs no memory. */
 WRAP(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event) {
@@ -82,7 +81,7 @@ WRAP(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event
 /* ---- Files ---- */
 
 MAY_FAIL(FILE *, fopen, NULL, (path, mode), const char *path, const char *mode)
-MAY_FAIL(FILE *, tmpfile, NULL, (), void)
+MAY_FAIL(int, mkstemp, -1, (path), char *path)
 MAY_FAIL(int, stat, -1, (path, info), const char *path, struct stat *info)
 MAY_FAIL(int, fstat, -1, (fd, info), int fd, struct stat *info)
 MAY_FAIL(int, access, -1, (path, mode), const char *path, int mode)
@@ -110,20 +109,10 @@ WRAP(ssize_t, pwrite, int fd, const void *bytes, size_t size, off_t offset) {
 
 /* ---- Standard output ---- */
 
-/* stdio's own write cannot be wrapped. So for the length of one flush the output really goes to a
- * full device, and stdio does with its buffer and its error flag whatever it would do. */
-WRAP(int, fflush, FILE *stream) {
-    int result = stream == stdout ? fault("fflush") : 0;
-    if (!result)
-        return __real_fflush(stream);
-    off_duty = true;
-    int saved = dup(STDOUT_FILENO);
-    int device = open(result == PRETEND ? "/dev/null" : "/dev/full", O_WRONLY);
-    dup2(device, STDOUT_FILENO);
-    int flushed = __real_fflush(stream);
-    dup2(saved, STDOUT_FILENO);
-    close(device);
-    close(saved);
-    off_duty = false;
-    return flushed;
+/* A write to standard output has its own name in the catalogue, since it can fail in more ways. */
+WRAP(ssize_t, write, int fd, const void *bytes, size_t size) {
+    int result = fault(fd == STDOUT_FILENO ? "output" : "write");
+    if (result == PRETEND)
+        return (ssize_t)size;
+    return result > 0 ? -1 : __real_write(fd, bytes, shortened(size, result));
 }

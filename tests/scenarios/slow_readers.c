@@ -1,0 +1,247 @@
+/* Waits that are not the server's fault: a reader that pauses, and a process that is stopped. */
+#include "fetcher.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LIMIT_SECONDS 0.8
+#define LIMIT format("--max-time=%f", scaled(LIMIT_SECONDS))
+
+static void outlast_the_limit(void) {
+    sleep_seconds(scaled(LIMIT_SECONDS) + 0.15);
+}
+
+/* ---- A pipe that is full before the program starts ---- */
+
+struct full_pipe {
+    int read_end, write_end;
+    size_t filler; /* how many bytes are ahead of the program's */
+};
+
+static struct full_pipe full_pipe(int flags) {
+    int ends[2];
+    must(pipe(ends) == 0 && fcntl(ends[1], F_SETFL, O_NONBLOCK) == 0, "pipe");
+    struct full_pipe full = {ends[0], ends[1], 0};
+    static const char filler[512];
+    for (ssize_t size; (size = write(ends[1], filler, sizeof filler)) > 0;)
+        full.filler += (size_t)size;
+    must(fcntl(ends[1], F_SETFL, flags) == 0, "fcntl");
+    return full;
+}
+
+static struct process *start_into(struct full_pipe full, struct command command) {
+    command.output_fd = full.write_end;
+    return process_start(command);
+}
+
+/* Sends standard error where standard output would go, and throws standard output away. */
+static struct command errors_only(const char *const *arguments) {
+    if (valgrind_is_on())
+        skip("Valgrind would judge the shell too");
+    struct args args = {0};
+    args_add_all(&args, ARGS("-c", "exec \"$0\" \"$@\" 2>&1 >/dev/null", tested_program()));
+    args_add_all(&args, arguments);
+    return (struct command){.program = "sh", .args = args.items};
+}
+
+static const char *read_to_end(struct full_pipe full) {
+    close(full.write_end);
+    struct buffer all = {0};
+    for (ssize_t size = 1; size > 0;) {
+        char piece[64 * 1024];
+        WAIT_UNTIL(net_readable(full.read_end, 0.1), "more output", NULL);
+        must((size = read(full.read_end, piece, sizeof piece)) >= 0, "read");
+        buffer_add(&all, piece, (size_t)size);
+    }
+    const char *text = format("%s", all.data + full.filler);
+    buffer_free(&all);
+    return text;
+}
+
+/* ---- Readers ---- */
+
+/* The first body is too big for any buffer, so it too has to wait for the reader. */
+static const char *paused_reader(void) {
+    enum { BIG = 2000000 };
+    struct full_pipe full = full_pipe(0);
+    struct process *run = start_into(full, fetcher(ARGS(LIMIT, url(format("/bytes/%d", BIG)),
+                                                        url("/delay/50"), url("/chunked/500000"))));
+    server_await(web(), 1, NULL);
+    outlast_the_limit();
+    expect_number("O_NONBLOCK on the pipe", fcntl(full.write_end, F_GETFL) & O_NONBLOCK, 0,
+                  "other programs share that flag");
+    const char *output = read_to_end(full);
+    expect_success(run, "", "the time spent waiting for the reader is not the server's");
+    expect_text("the output", output,
+                format("%s/delay/50\n%s", body_of_size(BIG), body_of_size(500000)), NULL);
+    return OK;
+}
+
+static const char *paused_error_reader(void) {
+    struct full_pipe full = full_pipe(0);
+    struct process *run =
+        start_into(full, errors_only(ARGS(LIMIT, refusing_url(), url("/drip/3/30"))));
+    outlast_the_limit();
+    const char *errors = read_to_end(full);
+    expect_exit(run, EXIT_CONNECT, NULL);
+    expect_number("the number of messages", occurrences(errors, "\n"), 1,
+                  "the time spent waiting to write a message is not the server's");
+    return OK;
+}
+
+static const char *fetching_while_paused(void) {
+    struct full_pipe full = full_pipe(0);
+    struct process *run = start_into(full, fetcher(ARGS("--parallel-max=1", url("/a"), url("/b"))));
+    server_await(web(), 1, NULL);
+    bool went_on;
+    OBSERVE(went_on, server_count(web(), "/b") > 0, "goes on");
+    expect_text("the output", read_to_end(full), "/a\n/b\n", NULL);
+    expect_success(run, "", NULL);
+    return went_on ? "goes on" : "stalls";
+}
+
+static const char *nonblocking_output(void) {
+    struct full_pipe full = full_pipe(O_NONBLOCK);
+    struct process *run = start_into(full, fetcher(ARGS(url("/bytes/500000"))));
+    server_await(web(), 1, NULL);
+    allow_time();
+    const char *output = read_to_end(full);
+    expect_success(run, "", "EAGAIN from a write means wait, and then write again");
+    expect_text("the output", output, body_of_size(500000), NULL);
+    return OK;
+}
+
+static const char *nonblocking_errors(void) {
+    struct full_pipe full = full_pipe(O_NONBLOCK);
+    struct process *run = start_into(full, errors_only(ARGS(url("/empty"))));
+    server_await(web(), 1, NULL);
+    allow_time();
+    expect_contains("standard error", read_to_end(full), "empty reply", "EAGAIN lost the message");
+    expect_exit(run, EXIT_EMPTY_REPLY, NULL);
+    return OK;
+}
+
+static const char *nobody_reads(void) {
+    if (valgrind_is_on())
+        skip("the program dies with no chance to free anything");
+    struct process *out = start_into(full_pipe(0), fetcher(ARGS(url("/bytes/1000000"))));
+    struct process *err = start_into(full_pipe(0), errors_only(ARGS(url("/empty"))));
+    server_await(web(), 2, NULL);
+    allow_time();
+    process_signal(out, SIGTERM);
+    process_signal(err, SIGINT);
+    expect_death_by(out, SIGTERM, "a full standard output must not keep the program alive");
+    expect_death_by(err, SIGINT, "a full standard error must not keep the program alive");
+    return OK;
+}
+
+static const char *reload_with_paused_reader(void) {
+    struct full_pipe full = full_pipe(0);
+    const char *list = temp_file("urls", url("/old"));
+    struct process *run = start_into(
+        full, fetcher(ARGS("--every=3600", "--autoreload", "--check-time=0.01", "--urls", list)));
+    server_await(web(), 1, NULL);
+    must(rename(temp_file("new", url("/new")), list) == 0, "rename");
+    allow_time();
+    char filler[512];
+    for (size_t i = 0; i < full.filler / sizeof filler; i++)
+        must(read(full.read_end, filler, sizeof filler) == sizeof filler, "read");
+    full.filler = 0;
+    server_await(web(), 2, "the reload must come once the output has been written");
+    process_stop(run, SIGTERM);
+    expect_contains("the output", read_to_end(full), "/old\n", "the reload lost waiting output");
+    return OK;
+}
+
+/* ---- Ctrl-Z, and fg after the deadline ---- */
+
+static void stop(struct process *run) {
+    process_signal(run, SIGSTOP);
+    siginfo_t about; /* WNOWAIT leaves an exit for process_wait to find */
+    must(waitid(P_PID, (id_t)run->pid, &about, WSTOPPED | WEXITED | WNOWAIT) == 0, "waitid");
+}
+
+/* Starts the program against a server of the scenario's own, and stops it once it has asked. */
+static struct process *stop_after_request(int *client) {
+    int listener = net_listen(AF_INET);
+    struct process *run = START(LIMIT, format("http://127.0.0.1:%d/", net_port(listener)));
+    *client = accept_client(listener);
+    struct buffer request = {0};
+    net_receive_until(*client, &request, "\r\n\r\n");
+    buffer_free(&request);
+    stop(run);
+    return run;
+}
+
+/* Three programs are stopped together, so that the scenario waits only once. */
+static const char *stopped_past_deadline(void) {
+    int whole_client, part_client, silent_client;
+    struct process *whole = stop_after_request(&whole_client);
+    struct process *part = stop_after_request(&part_client);
+    struct process *silent = stop_after_request(&silent_client);
+    net_send_text(whole_client, format("HTTP/1.1 200 OK\r\n\r\n%s", body_of_size(40000)));
+    close(whole_client);
+    net_send_text(part_client, "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nab");
+    outlast_the_limit();
+
+    process_signal(whole, SIGCONT);
+    expect_success(whole, body_of_size(40000), "read what has arrived before judging a deadline");
+    process_signal(part, SIGCONT);
+    process_await_out(part, "ab", 1, NULL);
+    net_send_text(part_client, "cd");
+    expect_success(part, "abcd", "a server cannot send more while we do not read");
+    process_signal(silent, SIGCONT);
+    expect_failure(silent, EXIT_TIMED_OUT, "", "a server that sent nothing has had its time");
+    return OK;
+}
+
+static const char *stopped_in_lookup(void) {
+    struct process *run =
+        process_start(needing_lookups(fetcher(ARGS(LIMIT, url_at("held.test", "/a")))));
+    WAIT_UNTIL(lookup_has_begun("held.test"), "a lookup", NULL);
+    stop(run);
+    lookups_release();
+    outlast_the_limit();
+    process_signal(run, SIGCONT);
+    expect_success(run, "/a\n", "the server had not even been asked");
+    return OK;
+}
+
+static const char *endless_stream(void) {
+    struct command command = fetcher(ARGS("-m", "0.1", url("/until-close/1000000000000000")));
+    command.output_path = "/dev/null";
+    expect_failure(process_run(command), EXIT_TIMED_OUT, "",
+                   "at the deadline, read what has arrived and no more");
+    return OK;
+}
+
+/* Stages 4 and 5 keep time with stage 3's code. */
+#define FIRST_THREE .outcomes = {OK, OK, OK}
+
+const struct scenario slow_readers[] = {
+    {"paused-reader", "a reader that pauses past --max-time loses nothing", paused_reader,
+     EVERY_STAGE(OK)},
+    {"paused-error-reader", "nor does one that reads standard error", paused_error_reader,
+     FIRST_THREE},
+    {"fetching-while-paused", "is the next URL fetched while the reader pauses?",
+     fetching_while_paused, .outcomes = {NULL, "stalls", "goes on", "goes on", "goes on"},
+     .cause = "a write blocks; from stage 3 on, it runs on another thread"},
+    {"nonblocking-output", "a non-blocking standard output gets every byte", nonblocking_output,
+     EVERY_STAGE(OK)},
+    {"nonblocking-errors", "so does a non-blocking standard error", nonblocking_errors,
+     FIRST_THREE},
+    {"nobody-reads", "one signal ends a program whose pipe is full", nobody_reads,
+     FROM_STAGE_3(OK)},
+    {"reload-with-paused-reader", "a reload waits until the output is written",
+     reload_with_paused_reader, FROM_STAGE_5(OK)},
+    {"stopped-past-deadline", "a reply that came during Ctrl-Z does not time out",
+     stopped_past_deadline, FIRST_THREE},
+    {"stopped-in-lookup", "nor does a URL that was stopped before it had asked", stopped_in_lookup,
+     FIRST_THREE},
+    {"endless-stream", "a fast reply with no end still times out", endless_stream, FIRST_THREE},
+    {0},
+};

@@ -10,7 +10,9 @@
 #include "signals.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static struct {
     struct scheduler *scheduler; /* NULL until the thread has started */
@@ -69,9 +71,32 @@ static bool start_thread(const struct options *options) {
     return false;
 }
 
+/* A pipe, a socket or a terminal has a reader who may pause. A file and /dev/null have none. */
+static bool has_reader(int fd) {
+    struct stat stream, null;
+    if (fstat(fd, &stream) < 0)
+        return true;
+    if (S_ISCHR(stream.st_mode) && stat("/dev/null", &null) == 0)
+        return stream.st_rdev != null.st_rdev;
+    return !S_ISREG(stream.st_mode);
+}
+
+static bool must_wait_for_reader(const struct printout *printout) {
+    static bool known, out_has_reader, err_has_reader;
+    if (!known) {
+        out_has_reader = has_reader(STDOUT_FILENO);
+        err_has_reader = has_reader(STDERR_FILENO);
+        known = true;
+    }
+    return (printout->out_size > 0 && out_has_reader) || (printout->err_size > 0 && err_has_reader);
+}
+
 void writer_print(struct scheduler *scheduler) {
-    if (!writer.scheduler && !start_thread(scheduler->options)) {
-        printout_write(scheduler->printout, &scheduler->result); /* better late than lost */
+    /* With no reader to wait for, writing here is faster. If the system refuses us a thread, it is
+     * better to block than to lose the output. */
+    if (!must_wait_for_reader(scheduler->printout) ||
+        (!writer.scheduler && !start_thread(scheduler->options))) {
+        printout_write(scheduler->printout, &scheduler->result);
         return;
     }
     struct printout *empty = writer.printout;

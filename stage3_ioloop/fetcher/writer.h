@@ -6,7 +6,7 @@
 #include "scheduler.h"
 
 /* Takes the scheduler's printout, and leaves it an empty one. When that has been written, a
- * callback on the loop advances the scheduler. */
+ * callback on the loop advances the scheduler. Output to a file is written at once instead. */
 void writer_print(struct scheduler *scheduler);
 
 /* Waits for the write that is under way, if any, and ends the thread. Call it only after the loop

@@ -132,13 +132,13 @@ static void expect_old_program_goes_on(struct process *run, const char *cause) {
     process_await_err(run, is_ours() ? "autoreload: cannot reload: " : "\n", 1, cause);
     allow_time();
     process_is_running(run);
-    const char *said = format("%s", run->err.data);
+    int said = count_messages(run);
     process_await_out(run, "/a\n", occurrences(run->out.data, "/a\n") + 3, cause);
     if (is_ours())
         expect_number("the number of complaints", occurrences(run->err.data, "cannot reload"), 1,
                       NULL);
-    expect_text("standard error, some checks later,", run->err.data, said,
-                "say why once, and not at every check");
+    expect_number("the number of messages, some checks later", count_messages(run), said,
+                  "say why once, and not at every check");
 }
 
 static const char *cut_to(double fraction, const char *cause) {

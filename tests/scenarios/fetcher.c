@@ -99,7 +99,7 @@ void release_until_it_ends(struct process *run) {
 
 /* ---- Expectations ---- */
 
-static int count_messages(const struct process *run) {
+int count_messages(const struct process *run) {
     return occurrences(run->err.data, "\n") - occurrences(run->err.data, "beats are dropped");
 }
 

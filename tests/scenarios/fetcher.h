@@ -71,8 +71,11 @@ double patience_for(const char *if_so);
 /* Lets requests at /hold go on as they come, until the program ends. */
 void release_until_it_ends(struct process *run);
 
-/* Exit code 0, this output, and nothing on standard error. This and expect_failure overlook the
- * message about dropped beats, which a busy machine can cause. */
+/* The lines on standard error so far. This, expect_success and expect_failure overlook the message
+ * about dropped beats, which a busy machine can cause. */
+int count_messages(const struct process *run);
+
+/* Exit code 0, this output, and nothing on standard error. */
 void expect_success(struct process *run, const char *output, const char *cause);
 
 /* This exit code, this output, and one line on standard error. */

@@ -16,7 +16,9 @@
 #include <time.h>
 
 struct lookup {
-    struct url url; /* host and port only; fixed before the thread starts */
+    /* Fixed before the thread starts. */
+    struct url url; /* host and port only */
+    const char *name;
 
     /* The thread's until it has posted them. */
     struct addrinfo *addresses;
@@ -56,7 +58,7 @@ static bool post(struct lookup *lookup) {
     for (;;) {
         pthread_mutex_lock(&lock);
         struct ioloop *loop = lookup->loop;
-        bool posted = loop && ioloop_add_callback(loop, looked_up, lookup) == 0;
+        bool posted = loop && ioloop_add_callback_named(loop, looked_up, lookup, lookup->name) == 0;
         lookup->posted = posted;
         pthread_mutex_unlock(&lock);
         if (posted || !loop)
@@ -86,11 +88,13 @@ static int start_thread(struct lookup *lookup) {
     return error;
 }
 
-struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg) {
+struct lookup *lookup_start_named(struct transfer *transfer, lookup_callback *callback, void *arg,
+                                  const char *name) {
     struct lookup *lookup = malloc(sizeof *lookup);
     if (!lookup)
         return NULL;
     *lookup = (struct lookup){.url = transfer->url,
+                              .name = name,
                               .loop = ioloop_instance(),
                               .transfer = transfer,
                               .callback = callback,

@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -25,13 +26,16 @@ struct feed {
     int sender, reader;
 };
 
-/* It gives up after 20 ms, since an answer that uses MSG_PEEK leaves the bytes unread. */
+/* An answer that uses MSG_PEEK leaves the bytes unread. So this gives up after half a second, and
+ * from then on after 10 ms. Giving up only makes the test easier. */
 static void wait_until_read(int fd) {
-    for (int tries = 0, unread = 1; unread > 0 && tries < 40; tries++) {
+    static atomic_int tries_max = 1000;
+    for (int tries = 0, unread; tries < tries_max; tries++) {
         usleep(500);
-        if (ioctl(fd, FIONREAD, &unread) < 0)
+        if (ioctl(fd, FIONREAD, &unread) < 0 || unread == 0)
             return;
     }
+    tries_max = 20;
 }
 
 static void *send_pieces(void *arg) {
@@ -144,7 +148,7 @@ static void in_pieces(void) {
     }
     expect_case("a message of 5 bytes, with room for 4, arrives a byte at a time");
     expect_error(arriving("\0\5hello", 7, 1, THEN_CLOSE), 4, EMSGSIZE,
-                 "the length was used before both of its bytes had come");
+                 "the length is compared with `capacity` too soon, or not at all");
     expect_case("the first byte of a length of 258 arrives alone");
     const char *text = format("\1\2%s", repeated("x", 258));
     expect_message(arriving(text, 260, 1, THEN_CLOSE), 300, text + 2, 258, PARTIAL);

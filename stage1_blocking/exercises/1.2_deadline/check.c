@@ -6,6 +6,8 @@
 
 enum { CLOSES = -1, ROOM = 20000 };
 
+#define TOO_SOON "it gave up while time was left: the timeout, or the time used, is wrong"
+
 /* Times are counted from the start of the call. */
 static struct plan {
     int64_t limit;
@@ -15,7 +17,7 @@ static struct plan {
     int64_t pause;     /* the time between the last piece and that ending */
     int64_t tick;      /* the time that each reading of the clock takes */
     int64_t signal_at; /* if not 0, when a signal interrupts recv */
-    int option_error;  /* if not 0, how setsockopt fails */
+    int option_error;  /* if not 0, how setsockopt fails once the pieces have come */
     const char *cause; /* the likely one, if the call goes on for too long */
 } plan;
 
@@ -45,7 +47,7 @@ int setsockopt(int fd, int level, int option, const void *value, socklen_t size)
                 "the deadline had passed by the latest reading of the clock, or an int overflowed");
     expect_between("tv_usec", time->tv_usec, 0, 999999,
                    "whole seconds go in tv_sec: round first, and then split the time in two");
-    if (plan.option_error)
+    if (plan.option_error && elapsed >= plan.pieces * plan.gap && elapsed < plan.limit)
         return fail(plan.option_error);
     timeout = time->tv_sec * SECOND + time->tv_usec * MICROSECOND;
     return 0;
@@ -116,7 +118,8 @@ static ssize_t run(struct plan next_plan, size_t capacity) {
 static void expect_reply(struct plan next_plan, size_t capacity, int size, const char *cause) {
     ssize_t result = run(next_plan, capacity);
     if (result < 0)
-        expect_failed(format("%d bytes", size), format("-1: %s", strerror(errno)), cause);
+        expect_failed(format("%d bytes", size), format("-1: %s", strerror(errno)),
+                      errno == ETIMEDOUT && elapsed < plan.limit ? TOO_SOON : cause);
     expect_number("the result", result, size, cause);
     for (int i = 0; i < size; i++)
         expect_number(format("byte %d", i), buffer[i], byte_at(i),
@@ -137,7 +140,7 @@ static void expect_timed_out(ssize_t result) {
             format("that it gave up after %lld ns", (long long)elapsed),
             plan.limit - elapsed < MILLISECOND
                 ? "the timeout was rounded down, so EAGAIN came before the deadline"
-                : "the time that is left is worked out wrongly");
+                : TOO_SOON);
 }
 
 static void expect_timeout(struct plan next_plan) {
@@ -155,9 +158,9 @@ static void prompt(void) {
     expect_reply(reply, 15, 15, reply.cause);
     expect_reply((struct plan){SECOND, .ending = CLOSES}, 100, 0, "an empty reply is no error");
     expect_reply((struct plan){60 * SECOND, 19 * SECOND, 3, 5, .ending = CLOSES}, 100, 15,
-                 "a long limit was cut short");
+                 TOO_SOON);
     reply = (struct plan){SECOND, SECOND - 300, 1, 5, .ending = CLOSES, .pause = 100};
-    expect_reply(reply, 100, 5, "it gave up while a little time was left");
+    expect_reply(reply, 100, 5, TOO_SOON);
 }
 
 static void errors(void) {
@@ -199,6 +202,12 @@ static void falls_silent(void) {
                                        .cause = "after EINTR, recv was given the old timeout"},
                          ROOM);
     if (result >= 0 || errno != EINTR)
+        expect_timed_out(result);
+    cause = "a later setsockopt failed, and that was not noticed";
+    result =
+        run((struct plan){SECOND, 300 * MILLISECOND, 1, 1, .option_error = EBADF, .cause = cause},
+            ROOM);
+    if (result >= 0 || errno != EBADF) /* an answer may have no need of a second call */
         expect_timed_out(result);
 }
 

@@ -122,7 +122,7 @@ static void relative(void) {
         {"http://host:81/a/b", "//other:82", "http://other:82", "// keeps only the scheme"},
         {"http://host:81/a/b?q=1/2", "x", "http://host:81/a/x", keeps_folder},
         {"http://host/a/b/", "x/y?z", "http://host/a/b/x/y?z", keeps_folder},
-        {"http://host/a?b?c=/d", "x", "http://host/x", keeps_folder},
+        {"http://host/a?b=/c?d", "x", "http://host/x", keeps_folder},
         {"http://host/%20s/b", "%20s", "http://host/%20s/%20s", "a URL is not a printf format"},
         {"http://host:81", "x", "http://host:81/x", no_path},
         {"http://host:81", "/x", "http://host:81/x", no_path},

@@ -104,10 +104,12 @@ static void expect_download(const struct reply *list, size_t count, int expected
     requests = held.size = 0;
     expect_case("a new download");
     int result = download(&file, URL);
+    if (result == STATUS_MALFORMED && expected != STATUS_MALFORMED)
+        expect_failed(format("the result to be %d", expected), "STATUS_MALFORMED",
+                      "that is only for a 206 that starts at the wrong place, or does not say");
     if (requests < count)
         expect_failed(format("request %zu", requests + 1), format("the result %d", result),
-                      result == STATUS_MALFORMED ? "a 206 for the right range was refused"
-                                                 : "the rest was not asked for");
+                      "the rest was not asked for");
     expect_number("the result", result, expected, cause);
     if (expected != STATUS_OK)
         return;
@@ -156,7 +158,7 @@ static void range_ignored(void) {
 
 static void wrong_range(void) {
     const char *cause = "compare the whole number at which Content-Range starts with what you hold";
-    const size_t starts[] = {0, 4, 39, 41, 400};
+    const size_t starts[] = {0, 4, 39, 41, 140, 400};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         EXPECT_DOWNLOAD(STATUS_MALFORMED, cause, {200, 0, 40, 500}, {206, starts[i], 500, 500});
     EXPECT_DOWNLOAD(STATUS_MALFORMED, cause, {200, 0, 4, 10}, {206, 4, 6, 10}, {206, 4, 10, 10});

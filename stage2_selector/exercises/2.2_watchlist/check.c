@@ -13,7 +13,7 @@ enum { A = 20, B = 31, C = 32, D = 40, LAST = WATCHLIST_MAX - 1 };
 #define STALE "poll's answer was about the old socket, and the new one only has its number"
 
 static struct slot {
-    bool is_open, is_watched, is_readable;
+    bool is_open, is_watched, is_readable, has_hung_up;
     bool is_due; /* it was readable when the turn began, and its handler is still to be called */
     bool is_new; /* it was added in this turn */
     int peer;
@@ -43,10 +43,15 @@ static void tell(const char *event, int fd) {
 
 static void expect_none_due_below(int limit, const char *cause) {
     for (int fd = 0; fd < limit; fd++) {
-        if (slots[fd].is_due)
-            expect_failed(format("the handler of %d to be called next", fd),
-                          limit < WATCHLIST_MAX ? format("that of %d", limit) : "the turn end",
-                          cause);
+        if (!slots[fd].is_due)
+            continue;
+        if (slots[fd].has_hung_up)
+            cause = "after a hang-up, revents may have POLLHUP with or without POLLIN";
+        if (!slots[fd].is_readable)
+            cause = "it was readable when the turn began: look once, and do not ask again";
+        expect_failed(format("the handler of %d to be called next", fd),
+                      limit < WATCHLIST_MAX ? format("that of %d", limit) : "the end of the turn",
+                      cause);
     }
 }
 
@@ -181,7 +186,7 @@ static void plain(void) {
     open_at(A + 1, ends);
     add(A + 1);
     close(slots[A + 1].peer);
-    slots[A + 1].is_readable = true;
+    slots[A + 1].is_readable = slots[A + 1].has_hung_up = true;
     turn(NULL);
 }
 

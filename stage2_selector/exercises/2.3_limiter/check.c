@@ -149,7 +149,7 @@ static void add_fetch(struct fetch *fetch) {
         model->hosts[fetch->host].added--;
     } else {
         expect_number("the result of limiter_add", result, 0,
-                      "it is 0 even if the URL has to wait");
+                      "it is 0 even if the URL has to wait, and an array must hold thousands");
     }
     allocations_left = -1;
     call_returned();
@@ -301,7 +301,7 @@ static void two_limiters(void) {
 }
 
 static void no_memory(void) {
-    waiting_cause = "a limiter_add that fails must return -1, and change nothing";
+    waiting_cause = limit_cause = "a limiter_add that fails must return -1, and change nothing";
     for (int allowed = 0; allowed < 3; allowed++) {
         expect_case("allocation %d in limiter_new fails", allowed + 1);
         allocations_left = allowed;

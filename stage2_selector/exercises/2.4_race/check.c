@@ -29,6 +29,7 @@ static struct attempt {
 } attempts[2];
 
 static int64_t start = 77 * SECOND + 123456789, now; /* `now` is counted from `start` */
+static int64_t ticked; /* the time spent reading the clock, which does not count as being late */
 static int waits, latest_rank;
 static const char *story;
 
@@ -65,7 +66,7 @@ static int64_t result_due_at(void) {
 }
 
 static void expect_by(int64_t due, const char *step, const char *cause) {
-    if (now - MILLISECOND >= due)
+    if (now - ticked - MILLISECOND >= due)
         expect_failed(format("%s at %s", step, in_words(due)),
                       now == NEVER ? "a wait for ever" : format("a wait until %s", in_words(now)),
                       cause);
@@ -85,10 +86,16 @@ static void expect_not_late(void) {
                   : "a socket that has connected is not noticed, or it waits for the other too");
 }
 
+static bool has_woken_early(void) {
+    return (plan.signals[0] && plan.signals[0] <= now) ||
+           (plan.signals[1] && plan.signals[1] <= now);
+}
+
 /* ---- The stand-ins ---- */
 
 int64_t ioloop_clock(void) {
     now += plan.tick;
+    ticked += plan.tick;
     return start + now;
 }
 
@@ -103,7 +110,9 @@ int dial(int address) {
         expect_true(second_due_at() != NEVER || now < plan.head_start, "no dial of address 1",
                     "address 0 has connected: look at the sockets before looking at the clock");
         expect_true(now >= second_due_at(), "address 0 to get its whole head start",
-                    "a wait can end early, so go by the clock; and keep times in an int64_t");
+                    has_woken_early()
+                        ? "a wait can end early, so go by the clock"
+                        : "the head start is rounded down, or does not fit in its variable");
     }
     struct attempt *attempt = &attempts[address];
     int takes = plan.addresses[address].takes;
@@ -202,7 +211,7 @@ static const char *describe(int address) {
 static void race_on(const char *backend) {
     attempts[0] = attempts[1] = (struct attempt){.ends = {-1, -1}};
     start += now + SECOND;
-    now = waits = 0;
+    now = ticked = waits = 0;
     story = format("the head start is %s, %s, and %s%s", in_words(plan.head_start), describe(0),
                    describe(1), plan.signals[0] ? "; signals end some waits early" : "");
     expect_case("%s", story);

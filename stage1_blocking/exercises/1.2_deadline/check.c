@@ -23,7 +23,7 @@ static struct plan {
 
 static int64_t start = 77 * SECOND + 123456789, elapsed, ticked, timeout;
 static int socket_fd = 2, received;
-static char *buffer;
+static char *room;
 
 /* ---- The stand-ins ---- */
 
@@ -65,7 +65,7 @@ static char byte_at(int offset) {
     return (char)((offset + 1) % 7 ? 'a' + offset % 26 : '\0');
 }
 
-ssize_t recv(int fd, void *to, size_t size, int flags) {
+ssize_t recv(int fd, void *buffer, size_t size, int flags) {
     expect_true(fd == socket_fd && flags == 0, "recv to be given the socket, and no flags", NULL);
     expect_true(size > 0, "recv to be given some room", "stop when the buffer is full");
     expect_not_late();
@@ -91,7 +91,7 @@ ssize_t recv(int fd, void *to, size_t size, int flags) {
         return plan.ending == CLOSES ? 0 : fail(plan.ending);
     size_t count = 0;
     do
-        ((char *)to)[count++] = byte_at(received++);
+        ((char *)buffer)[count++] = byte_at(received++);
     while (count < size && received % plan.size != 0);
     return (ssize_t)count;
 }
@@ -106,10 +106,10 @@ static ssize_t run(struct plan next_plan, size_t capacity) {
     start += elapsed + SECOND;
     elapsed = ticked = timeout = received = 0;
     socket_fd++;
-    buffer = repeated("#", capacity + 1);
+    room = repeated("#", capacity + 1);
     errno = EAGAIN;
-    ssize_t result = receive_all(socket_fd, buffer, capacity, plan.limit);
-    expect_true(buffer[capacity] == '#', "nothing to be written past `capacity`",
+    ssize_t result = receive_all(socket_fd, room, capacity, plan.limit);
+    expect_true(room[capacity] == '#', "nothing to be written past `capacity`",
                 "recv may have only the room that is left, and no NUL is added");
     expect_not_late();
     return result;
@@ -122,7 +122,7 @@ static void expect_reply(struct plan next_plan, size_t capacity, int size, const
                       errno == ETIMEDOUT && elapsed < plan.limit ? TOO_SOON : cause);
     expect_number("the result", result, size, cause);
     for (int i = 0; i < size; i++)
-        expect_number(format("byte %d", i), buffer[i], byte_at(i),
+        expect_number(format("byte %d", i), room[i], byte_at(i),
                       "each piece goes after those before it, and may hold NUL bytes");
 }
 

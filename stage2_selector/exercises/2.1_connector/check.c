@@ -134,7 +134,7 @@ static int connect_to_entry(struct job *job, int index, int fd) {
     return result;
 }
 
-int checked_connect(int fd, const struct sockaddr *wanted, socklen_t size) {
+int checked_connect(int fd, const struct sockaddr *address, socklen_t size) {
     int flags = fcntl(fd, F_GETFL);
     if (flags < 0)
         return -1;
@@ -143,7 +143,7 @@ int checked_connect(int fd, const struct sockaddr *wanted, socklen_t size) {
     for (struct job *job = jobs; job < jobs + 2; job++) {
         for (int i = 0; i < job->count; i++) {
             const struct addrinfo *info = &job->list[i].info;
-            if (size >= info->ai_addrlen && memcmp(wanted, info->ai_addr, info->ai_addrlen) == 0)
+            if (size >= info->ai_addrlen && memcmp(address, info->ai_addr, info->ai_addrlen) == 0)
                 return connect_to_entry(job, i, fd);
         }
     }

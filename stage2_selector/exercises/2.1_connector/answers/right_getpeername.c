@@ -17,6 +17,7 @@ static void give_up_on(struct connector *connector, int fd) {
 }
 
 static void writable(int fd, unsigned events, void *arg) {
+    (void)events;
     struct connector *connector = arg;
     selector_unregister(connector->selector, fd);
     struct sockaddr_storage peer;

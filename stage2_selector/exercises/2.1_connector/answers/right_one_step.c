@@ -8,6 +8,7 @@
 
 /* `fd` is the socket that has become ready, or -1 at the start. */
 static void step(int fd, unsigned events, void *arg) {
+    (void)events;
     struct connector *connector = arg;
     int error = 0;
     for (; connector->untried; connector->untried = connector->untried->ai_next, fd = -1) {

@@ -19,6 +19,7 @@ static void fail(struct state *state, int error) {
 }
 
 static void writable(int fd, unsigned events, void *arg) {
+    (void)events;
     struct state *state = arg;
     selector_modify(state->selector, fd, 0);
     int error = dial_error(fd);

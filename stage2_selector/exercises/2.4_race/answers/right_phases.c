@@ -12,6 +12,7 @@ struct attempt {
 };
 
 static void set_flag(int fd, unsigned events, void *arg) {
+    (void)fd, (void)events;
     ((struct attempt *)arg)->is_over = true;
 }
 

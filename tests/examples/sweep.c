@@ -60,6 +60,8 @@ static const char *command_line(void) {
     for (const char *const *age = ARGS("-1", "0", "1,5", "7d", "nan", ""); *age; age++)
         expect_refusal(EXAMPLE(folder, "--delete", "--older-than", *age), 2, "--older-than");
     expect_refusal(SWEEP_ONCE("--count", "1.5"), 2, "--count");
+    expect_refusal(SWEEP_ONCE("--d"), 2, "--d");
+    expect_refusal(SWEEP_ONCE("--delet"), 2, "--delet");
     expect_true(file_exists(file), "nothing to be deleted", NULL);
     return OK;
 }

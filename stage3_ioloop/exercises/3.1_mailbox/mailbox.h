@@ -3,20 +3,19 @@
 #define EXERCISE_MAILBOX_H
 
 #include "ioloop.h"
-
-#include <unistd.h>
+#include "watched.h" /* lets the check pause your code */
 
 enum { LETTERS_MAX = 64 }; /* no more than this are ever waiting */
 
-/* `deliver` is called on the loop's thread, once for each letter, in order. It may post. */
+/* `deliver` is called by the loop, once for each letter, in the order of posting. It may post.
+ * Returns 0, or -1 on failure. */
 int mailbox_open(struct ioloop *loop, void (*deliver)(int letter));
-void mailbox_post(int letter); /* from any thread */
-void mailbox_close(void);
 
-/* The real calls, with the check looking on. */
-#define read watched_read
-#define write watched_write
-ssize_t read(int fd, void *bytes, size_t size);
-ssize_t write(int fd, const void *bytes, size_t size);
+/* A letter is any int. Any thread may post, and several may at once. */
+void mailbox_post(int letter);
+
+/* Called when no letter is waiting. It leaves nothing open or on the loop, and the mailbox may
+ * then be opened again. */
+void mailbox_close(void);
 
 #endif

@@ -1,100 +1,210 @@
-/* A socket is always ready, so its handler runs in every turn, and shows when the loop had one. */
-#include "fake_time.h"
+/* The loop looks at its sockets once in each turn, when it waits. The check adds up how long each
+ * job's steps take between one wait and the next. */
 #include "job.h"
+
+#include "fake_time.h"
+#include "loop_state.h"
 #include "part.h"
 
+#define MICROSECOND INT64_C(1000)
 #define MS IOLOOP_MILLISECOND
 
-static int64_t (*cost_of)(size_t step);
-static int64_t served_at, longest_hold, busy;
-static size_t steps_done, turns, dones;
+static struct record {
+    struct job job;
+    int64_t (*cost)(size_t step);
+    size_t steps_done;
+    int dones;
+    int64_t held; /* since the last wait */
+} records[2];
 
-static void step(size_t number) {
-    expect_number("the step's number", (long)number, (long)steps_done++, NULL);
-    int64_t held = ioloop_time(loop) - served_at;
-    longest_hold = held > longest_hold ? held : longest_hold;
-    busy += cost_of(number);
-    fake_clock_advance(cost_of(number));
+static int unfinished, turns_with_no_step;
+static const char *cause_if_long, *cause_if_short; /* NULL where that is not checked */
+
+static void step(struct record *record, size_t number) {
+    expect_true(ioloop_running(loop), "no step inside job_start", "queue the first slice too");
+    expect_number("the step's number", (long)number, (long)record->steps_done++,
+                  "a step is skipped or repeated where one slice ends and the next begins");
+    expect_true(number < record->job.steps, "no step past the last",
+                "compare with job->steps before each step, even the first");
+    if (cause_if_long && record->held >= SLICE)
+        expect_failed("no step to begin once the job has held the loop for 10000 microseconds",
+                      format("one after %lld", (long long)(record->held / MICROSECOND)),
+                      record->held == SLICE && record->cost(number) == 5 * MS
+                          ? "a slice is used up when exactly SLICE has passed"
+                          : cause_if_long);
+    int64_t cost = record->cost(number);
+    record->held += cost;
+    fake_clock_advance(cost);
+    turns_with_no_step = 0;
 }
 
-static void done(void) {
-    dones++;
-    ioloop_stop(loop);
+static void done(struct record *record) {
+    expect_true(ioloop_running(loop), "no call of done inside job_start", "leave it to the loop");
+    expect_number("the steps before done", (long)record->steps_done, (long)record->job.steps,
+                  "done is called at the end of a slice, with steps still to do");
+    expect_number("the calls of done", ++record->dones, 1, "work is queued again after the end");
+    if (--unfinished == 0)
+        ioloop_stop(loop);
 }
 
-static void serve(int fd, unsigned events, void *arg) {
-    (void)fd, (void)events, (void)arg;
-    served_at = ioloop_time(loop);
-    turns++;
+static void first_step(size_t number) {
+    step(&records[0], number);
 }
 
-static void forbid_sleep(int64_t timeout) {
+static void first_done(void) {
+    done(&records[0]);
+}
+
+static void second_step(size_t number) {
+    step(&records[1], number);
+}
+
+static void second_done(void) {
+    done(&records[1]);
+}
+
+static void end_turn(int64_t timeout) {
+    expect_true(timeout >= 0, "the job to go on until done is called",
+                "work returns, and has neither queued the rest nor called done");
     expect_number("the length of a wait while the job is unfinished", timeout, 0,
                   "the rest of the job should be queued to run as soon as possible");
+    expect_true(++turns_with_no_step < 100, "the job to go on",
+                "it gives way before its first step: start each slice when work is called");
+    for (struct record *each = records; each < records + COUNT_OF(records); each++) {
+        if (cause_if_short && each->held > 0 && each->steps_done < each->job.steps)
+            expect_between("the microseconds of steps in one turn", each->held / MICROSECOND,
+                           SLICE / 10 / MICROSECOND, INT32_MAX, cause_if_short);
+        each->held = 0;
+    }
 }
 
-static void run_job(size_t steps, int64_t (*cost)(size_t)) {
-    int ends[2];
+static void begin(void) {
     open_loop_at_zero();
-    open_pair(ends);
-    must(ioloop_add_handler(loop, ends[0], IOLOOP_WRITE, serve, NULL) == 0, "add a handler");
-    fake_clock_watch_waits(forbid_sleep);
-    cost_of = cost;
-    struct job job = {loop, steps, step, done, 0};
-    expect_number("job_start", job_start(&job), 0, NULL);
-    expect_number("the steps done inside job_start", (long)steps_done, 0, NULL);
-    run();
-    expect_number("the steps done", (long)steps_done, (long)steps, NULL);
-    expect_number("the calls of done", (long)dones, 1, NULL);
-    close_loop();
+    fake_clock_set(LONG_UPTIME);
 }
 
-static void expect_fair(const char *cause) {
-    expect_between("the most microseconds since the loop's last turn, as a step began,",
-                   longest_hold / 1000, 0, SLICE / 1000, cause);
+static void start(int which, size_t steps, int64_t (*cost)(size_t step)) {
+    struct job job = {loop, steps, which ? second_step : first_step,
+                      which ? second_done : first_done, 0};
+    records[which] = (struct record){.job = job, .cost = cost};
+    expect_number("job_start", job_start(&records[which].job), 0, NULL);
+    unfinished++;
 }
+
+static void finish(void) {
+    fake_clock_watch_waits(end_turn);
+    run();
+    run_until_idle("a timeout is left behind after done");
+}
+
+/* ---- What steps cost ---- */
 
 static int64_t steady(size_t number) {
     (void)number;
-    return MS;
+    return 3 * MS;
+}
+
+static int64_t half_a_slice(size_t number) {
+    (void)number;
+    return SLICE / 2;
 }
 
 static int64_t tiny(size_t number) {
     (void)number;
-    return 1000;
+    return 10 * MICROSECOND;
 }
 
+/* Runs of tiny steps, of steps of a few milliseconds, and now and then one of three seconds. */
 static int64_t uneven(size_t number) {
-    return number / 100 % 2 ? 7 * MS : 1000;
+    if (random_below(200) == 0)
+        return 3 * IOLOOP_SECOND;
+    return number / 100 % 2 ? (1 + random_below(12000)) * MICROSECOND + 1 : MICROSECOND;
 }
+
+/* ---- The parts ---- */
 
 static void finishes(void) {
-    run_job(25, steady);
+    begin();
+    for (size_t steps = 0; steps <= 9; steps++) {
+        expect_case("a job of %zu steps", steps);
+        start(0, steps, steady);
+        finish();
+    }
+    close_loop();
+}
+
+static void no_memory(void) {
+    begin();
+    struct job job = {loop, 1, first_step, first_done, 0};
+    unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, 1);
+    int result = job_start(&job);
+    if (unkind_has_refused())
+        expect_number("job_start, when memory is short,", result, -1,
+                      "the result of queuing the work is ignored");
+    close_loop();
 }
 
 static void yields(void) {
-    run_job(1000, steady);
-    expect_fair("a callback holds the loop until it returns");
+    begin();
+    cause_if_long = "a callback holds the loop until it returns, and a timeout that a callback "
+                    "sets for now runs in the same turn";
+    start(0, 1000, steady);
+    finish();
+    start(0, 1000, half_a_slice);
+    finish();
+    close_loop();
 }
 
 static void by_the_clock(void) {
-    run_job(1000, uneven);
-    expect_fair("a fixed number of steps can take any length of time");
+    begin();
+    random_seed(1);
+    cause_if_long = "any step can take any length of time, so read the clock at each";
+    start(0, 5000, uneven);
+    finish();
+    close_loop();
 }
 
 static void thrifty(void) {
-    run_job(100000, tiny);
-    expect_fair(NULL);
-    expect_between("the turns in 100 ms of tiny steps", (long)turns, 1, busy / (SLICE / 10),
-                   "it goes back to the loop too often");
+    begin();
+    cause_if_long = "it does not give way";
+    cause_if_short = "it goes back to the loop too often";
+    start(0, 70000, tiny);
+    finish();
+    close_loop();
 }
 
-#define CAUSE "the job calls itself, or neither queues its rest nor calls done"
+static void serve_slowly(int fd, unsigned events, void *arg) {
+    (void)fd, (void)events, (void)arg;
+    fake_clock_advance(random_below(25) * MS + 900 * MICROSECOND);
+}
+
+static void with_others(void) {
+    begin();
+    random_seed(1);
+    int ends[2];
+    open_pair(ends);
+    must(ioloop_add_handler(loop, ends[0], IOLOOP_WRITE, serve_slowly, NULL) == 0, "add a handler");
+    cause_if_long = "it does not give way, or two jobs share one static variable";
+    cause_if_short = "other work is counted as the job's: start each slice when work is called";
+    start(0, 20000, tiny);
+    start(1, 100, steady);
+    fake_clock_advance(IOLOOP_SECOND);
+    fake_clock_watch_waits(end_turn);
+    run();
+    ioloop_remove_handler(loop, ends[0]);
+    close_pair(ends);
+    run_until_idle("a timeout is left behind after done");
+    close_loop();
+}
+
+#define STUCK "work goes round a loop that does no step"
 
 const struct part parts[] = {
-    {"finishes", finishes, 0, "every step is done once, in order", CAUSE},
-    {"yields", yields, 4, "a socket is served while the job runs", CAUSE},
-    {"by-the-clock", by_the_clock, 3, "however long the steps take", CAUSE},
-    {"thrifty", thrifty, 3, "tiny steps share a turn", CAUSE},
+    {"finishes", finishes, 0, "every step is done once, in order, and then done is called", STUCK},
+    {"no-memory", no_memory, 0, "job_start reports a failure", STUCK},
+    {"yields", yields, 4, "the loop gets a turn after each slice", STUCK},
+    {"by-the-clock", by_the_clock, 2, "however long the steps take", STUCK},
+    {"thrifty", thrifty, 2, "tiny steps share a turn", STUCK},
+    {"with-others", with_others, 2, "two jobs and a slow handler share the loop", STUCK},
     {0},
 };

@@ -1,8 +1,8 @@
 /* raise runs the handler before it returns, so the check knows exactly when it is inside one. */
 #include "signals.h"
-#undef ioloop_add_callback_named
 
 #include "fake_time.h"
+#include "loop_state.h"
 #include "part.h"
 
 #include <fcntl.h>
@@ -10,39 +10,66 @@
 
 enum { FLOOD = 70000 }; /* more than a pipe holds */
 
-static bool in_handler, to_raise_again;
-static int calls[2];
-static int64_t called_at;
+static volatile bool in_handler;
+static int calls[SIGNALS_MAX], descriptors;
+static void (*in_next_callback)(void);
 
-int watched_add_callback(struct ioloop *event_loop, ioloop_callback *callback, void *arg,
-                         const char *name) {
-    expect_true(!in_handler, "no call of ioloop_add_callback from a signal handler",
-                "it takes a lock, which the code that was interrupted may be holding");
-    return ioloop_add_callback_named(event_loop, callback, arg, name);
-}
+/* This signal is sent when the learner's code has passed so many places of watched.h. */
+static int planned_signal, places_to_go, calls_before_signal;
 
 static void send_signal(int number) {
+    long unsafe_calls = unkind_calls();
     in_handler = true;
     raise(number);
     in_handler = false;
+    expect_true(unkind_calls() == unsafe_calls,
+                "a signal handler not to allocate, or to add a callback or a timeout",
+                "the code that was interrupted may be in the middle of the same call");
+}
+
+static void watch(enum watched_place place) {
+    expect_true(place != WATCHED_BAD_WRITE, "no write to a closed pipe",
+                "give the signals back their actions first, and close the pipe second");
+    expect_true(!in_handler || place != WATCHED_BEFORE_LOCK, "a signal handler to take no lock",
+                "the code that was interrupted may be holding it");
+    if (!in_handler && places_to_go > 0 && --places_to_go == 0) {
+        expect_case("a signal comes %s", watched_place_name(place));
+        calls_before_signal = calls[planned_signal];
+        send_signal(planned_signal);
+    }
 }
 
 static void count_call(void *count) {
     expect_true(!in_handler, "the callback to run on the loop",
                 "it ran inside the signal handler, where almost nothing is safe");
+    expect_true(count, "the callback to be given its arg", "keep an arg for each signal");
     ++*(int *)count;
-    called_at = ioloop_time(loop);
-    if (to_raise_again) {
-        to_raise_again = false;
-        send_signal(SIGUSR1);
-    }
+    void (*action)(void) = in_next_callback;
+    in_next_callback = NULL;
+    if (action)
+        action();
+}
+
+static void add(int number) {
+    expect_number("signals_add", signals_add(loop, number, count_call, &calls[number]), 0,
+                  "it must make the pipe if there is none, as after signals_close or a failure");
+}
+
+static void open_watched_loop(void) {
+    open_loop_at_zero();
+    descriptors = count_open_descriptors();
+    watched_set_watcher(watch);
 }
 
 static void begin(void) {
-    open_loop_at_zero();
-    expect_number("signals_add", signals_add(loop, SIGUSR1, count_call, &calls[0]), 0,
-                  "did signals_close remove its handler before it closed the pipe?");
-    expect_number("signals_add", signals_add(loop, SIGUSR2, count_call, &calls[1]), 0, NULL);
+    open_watched_loop();
+    memset(calls, 0, sizeof calls);
+    add(SIGUSR1);
+    add(SIGUSR2);
+}
+
+static void run_loop(void) {
+    run_until_idle("it looks for signals with a timeout, where the pipe should wake it");
 }
 
 static void end(void) {
@@ -50,36 +77,90 @@ static void end(void) {
     close_loop();
 }
 
-static void signal_at_first_wait(int64_t timeout) {
-    (void)timeout;
-    if (fake_clock_waits() == 0)
-        send_signal(SIGUSR1);
-    expect_true(fake_clock_waits() < 20, "the loop to sleep when no signal has come",
-                "the pipe is never emptied, or a timeout keeps waking the loop");
+/* ---- Signals reach the loop ---- */
+
+static void send_first(void) {
+    send_signal(SIGUSR1);
+}
+
+static void send_second(void) {
+    send_signal(SIGUSR2);
+}
+
+static void add_hang_up(void) {
+    add(SIGHUP);
+}
+
+/* Not every system, nor Valgrind, lets a program catch number 64. */
+static int highest_signal(void) {
+    int number = SIGNALS_MAX - 1;
+    while (signal(number, SIG_IGN) == SIG_ERR)
+        number--;
+    return number;
 }
 
 static void on_the_loop(void) {
+    const int numbers[] = {SIGUSR1, SIGUSR2, SIGHUP, highest_signal()};
+    int expected[COUNT_OF(numbers)] = {1};
     begin();
-    fake_clock_watch_waits(signal_at_first_wait);
-    to_raise_again = true;
-    run_until(3600 * IOLOOP_SECOND);
-    expect_number("the calls, for one signal just before the wait and one during its callback,",
-                  calls[0], 2,
-                  "empty the pipe and clear a signal's flag before its callback, and not after");
-    expect_number("the time that the loop slept first", called_at, 0, "the signal did not wake it");
-    expect_number("the calls for the signal that never came", calls[1], 0, NULL);
+    add(numbers[3]);
+    in_next_callback = add_hang_up;
+    send_first();
+    run_loop();
+    expect_number("the calls for one signal", calls[SIGUSR1], 1,
+                  calls[SIGUSR1] ? "its flag is not cleared" : "the signal did not wake the loop");
+    for (unsigned set = 0; set < 1U << COUNT_OF(numbers); set++) { /* each set of the four */
+        for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+            if (set >> i & 1) {
+                send_signal(numbers[i]);
+                expected[i]++;
+            }
+        }
+        run_loop();
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            expect_number(format("the calls for signal %d", numbers[i]), calls[numbers[i]],
+                          expected[i], "each signal from 1 to 64 needs its own flag and callback");
+    }
+    end();
+}
+
+static void any_moment(void) {
+    const char *cause = "empty the pipe first, then clear a signal's flag, then call its callback";
+    begin();
+    expect_case("a signal comes during its own callback, and then during another's");
+    in_next_callback = send_first;
+    send_first();
+    run_loop();
+    expect_number("the calls", calls[SIGUSR1], 2, cause);
+    in_next_callback = send_first;
+    send_second();
+    run_loop();
+    expect_number("the calls", calls[SIGUSR1], 3, cause);
+    for (int nth = 1; places_to_go == 0; nth++) {
+        for (int is_same = 0; is_same <= 1; is_same++) {
+            send_first();
+            planned_signal = is_same ? SIGUSR1 : SIGUSR2;
+            places_to_go = nth;
+            run_loop();
+            if (places_to_go > 0)
+                break;
+            expect_true(calls[planned_signal] > calls_before_signal, "a call after it", cause);
+        }
+    }
+    places_to_go = 0;
     end();
 }
 
 static void flood(void) {
     begin();
     for (int i = 0; i < FLOOD; i++)
-        send_signal(SIGUSR1);
-    send_signal(SIGUSR2);
-    run_until(1);
-    expect_between("the calls for the flood", calls[0], 1, FLOOD, NULL);
-    expect_number("the calls for the signal after it", calls[1], 1,
-                  "the pipe was full, so the news cannot be in the byte");
+        send_first();
+    send_second();
+    run_loop();
+    expect_between("the calls for the flood", calls[SIGUSR1], 1, FLOOD,
+                   "a count of the signals has overflowed");
+    expect_number("the calls for the signal after it", calls[SIGUSR2], 1,
+                  "the pipe was full, so a byte cannot say which signal came: use flags");
     end();
 }
 
@@ -87,39 +168,86 @@ static void keeps_errno(void) {
     begin();
     for (int i = 0; i < FLOOD; i++) {
         errno = EDOM;
-        send_signal(SIGUSR1);
+        send_first();
         expect_true(errno == EDOM, "errno to be the same after a signal",
-                    "a write that fails sets it");
+                    "a write that fails sets it, as when the pipe is full");
     }
     end();
 }
 
+/* ---- Closing and failing ---- */
+
+static void earlier_handler(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info, (void)context;
+}
+
+static void set_earlier_actions(void) {
+    struct sigaction action = {.sa_sigaction = earlier_handler, .sa_flags = SA_SIGINFO};
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, SIGALRM);
+    must(sigaction(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR1, SIG_IGN) != SIG_ERR &&
+             signal(SIGPIPE, SIG_IGN) != SIG_ERR,
+         "sigaction");
+}
+
+static struct sigaction action_of(int number) {
+    struct sigaction action;
+    must(sigaction(number, NULL, &action) == 0, "sigaction");
+    return action;
+}
+
+static void expect_nothing_left(void) {
+    const char *cause = "sigaction gives the old action: keep all of it, for each signal";
+    struct sigaction action = action_of(SIGUSR2);
+    expect_true(action_of(SIGUSR1).sa_handler == SIG_IGN, "an ignored signal to be ignored again",
+                cause);
+    expect_true(action.sa_sigaction == earlier_handler && action.sa_flags & SA_SIGINFO &&
+                    sigismember(&action.sa_mask, SIGALRM),
+                "an earlier handler to be back, with its flags and its mask", cause);
+    expect_true(action_of(SIGPIPE).sa_handler == SIG_IGN, "other signals to be left alone",
+                "put back only the actions of signals that were added");
+    expect_no_new_descriptors(descriptors);
+    expect_number("the open descriptors", count_open_descriptors(), descriptors,
+                  "signals_close closes a descriptor although it has no pipe");
+    expect_no_stale_handler();
+}
+
 static void tidy(void) {
-    open_loop_at_zero();
-    signal(SIGUSR1, SIG_IGN);
-    int before = count_open_descriptors();
-    for (int round = 1; round <= 2; round++) {
+    set_earlier_actions();
+    open_watched_loop();
+    expect_case("signals_close comes before any signals_add");
+    signals_close();
+    expect_nothing_left();
+    for (int nth = 1; places_to_go == 0; nth++) {
+        expect_case("round %d of adding and closing", nth);
         begin();
-        send_signal(SIGUSR2);
-        run_until(1);
-        expect_number("the calls so far", calls[1], round, "after signals_close, start afresh");
-        for (int fd = 3; fd < 200; fd++)
+        send_second();
+        run_loop();
+        expect_number("the calls", calls[SIGUSR2], 1, "after signals_close, start afresh");
+        for (int fd = 3; fd < 100; fd++)
             expect_true(fcntl(fd, F_GETFD) != 0, "every descriptor to be close-on-exec",
-                        "see ioloop_prepare_fd");
+                        "call ioloop_prepare_fd on both ends");
+        planned_signal = SIGUSR1;
+        places_to_go = nth;
         signals_close();
-        struct sigaction action;
-        expect_true(sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == SIG_IGN,
-                    "a signal that was ignored to be ignored again",
-                    "sigaction gives the old action");
-        expect_number("the descriptors left open", count_open_descriptors() - before, 0, NULL);
+        expect_nothing_left();
     }
+    places_to_go = 0;
+
+    expect_case("signals_close comes twice, and the pipe's numbers have been used again");
+    int ends[2];
+    open_pair(ends);
+    descriptors += 2;
+    signals_close();
+    expect_nothing_left();
+    close_pair(ends);
     close_loop();
 }
 
 static void close_signals(void *arg) {
     (void)arg;
     signals_close();
-    calls[0] = 0;
+    calls[SIGUSR1] = 0;
 }
 
 static void close_next_turn(void *arg) {
@@ -128,30 +256,75 @@ static void close_next_turn(void *arg) {
 
 static void forgets(void) {
     begin();
-    expect_true(signals_add(loop, SIGKILL, count_call, &calls[0]) == -1 && errno == EINVAL,
-                "signals_add to fail for SIGKILL, with EINVAL", "look at what sigaction returns");
-    send_signal(SIGUSR1);
+    send_first();
     signals_close();
     begin();
-    send_signal(SIGUSR2);
-    run_until(1);
-    expect_number("the calls for a signal from before signals_close", calls[0], 0,
+    send_second();
+    run_loop();
+    expect_number("the calls for a signal from before signals_close", calls[SIGUSR1], 0,
                   "its flag was left set");
-    send_signal(SIGUSR1);
+
+    send_first();
     must(ioloop_add_callback(loop, close_next_turn, NULL) == 0, "ioloop_add_callback");
-    run_until(2);
-    expect_number("the calls after signals_close", calls[0], 0,
+    run_loop();
+    expect_number("the calls after signals_close", calls[SIGUSR1], 0,
                   "a queued callback cannot be called off, so call it from the pipe's handler");
+
+    begin();
+    in_next_callback = signals_close;
+    send_first();
+    send_second();
+    run_loop();
+    expect_number("the calls for two signals, when the first callback calls signals_close,",
+                  calls[SIGUSR1] + calls[SIGUSR2], 1,
+                  "it goes on through a copy of the flags that was made before the close");
     close_loop();
 }
 
-#define CAUSE "an end of the pipe is blocking: see ioloop_prepare_fd"
+static void expect_refused(int result, int error, const char *cause) {
+    int seen = errno;
+    expect_number("signals_add", result, -1, cause);
+    expect_text("its errno", format("%s", strerror(seen)), strerror(error),
+                "a later call has changed errno");
+}
+
+static void failures(void) {
+    set_earlier_actions();
+    open_watched_loop();
+    expect_case("pipe fails");
+    unkind_refuse(UNKIND_PIPE, 1);
+    int result = signals_add(loop, SIGUSR1, count_call, &calls[SIGUSR1]);
+    if (unkind_has_refused())
+        expect_refused(result, EMFILE, "look at what pipe returns");
+    signals_close();
+    expect_nothing_left();
+
+    expect_case("SIGKILL is added, which no program may catch");
+    expect_refused(signals_add(loop, SIGKILL, count_call, NULL), EINVAL,
+                   "look at what sigaction returns");
+    signals_close();
+    expect_nothing_left();
+    begin();
+    expect_refused(signals_add(loop, SIGKILL, count_call, NULL), EINVAL,
+                   "look at what sigaction returns");
+    send_first();
+    run_loop();
+    expect_number("the calls for a signal that was added before the failure", calls[SIGUSR1], 1,
+                  "the failure closed the pipe that the other signals use");
+    end();
+}
+
+#define READ_BLOCKS "a read waits on the empty pipe: see ioloop_prepare_fd"
+#define WRITE_BLOCKS "the handler waits for room in the full pipe: see ioloop_prepare_fd"
 
 const struct part parts[] = {
-    {"on-the-loop", on_the_loop, 3, "a signal wakes the loop, and its callback runs there", CAUSE},
-    {"flood", flood, 3, "a flood of one signal does not block or lose another", CAUSE},
-    {"keeps-errno", keeps_errno, 1, "the handler leaves errno alone", CAUSE},
-    {"tidy", tidy, 2, "signals_close puts everything back", CAUSE},
-    {"forgets", forgets, 1, "a failure is reported, and nothing runs after signals_close", CAUSE},
+    {"on-the-loop", on_the_loop, 2, "a signal wakes the loop, and its callback runs there",
+     READ_BLOCKS},
+    {"any-moment", any_moment, 1, "even one that comes while others are dealt with", READ_BLOCKS},
+    {"flood", flood, 2, "a flood of one signal does not block or lose another", WRITE_BLOCKS},
+    {"keeps-errno", keeps_errno, 1, "the handler leaves errno alone", WRITE_BLOCKS},
+    {"tidy", tidy, 2, "signals_close puts everything back", READ_BLOCKS},
+    {"forgets", forgets, 1, "no callback runs after signals_close", READ_BLOCKS},
+    {"failures", failures, 1, "a failure is reported, and does no harm", READ_BLOCKS},
     {0},
 };

@@ -1,109 +1,396 @@
-/* Jobs wait at gates that the check opens, so what runs at once does not depend on speed. */
-#include "fake_time.h"
-#include "part.h"
+/* A job can be held in its work until the check lets it go, so what runs at once does not depend on
+ * speed. Where the check sleeps, a slow machine can only hide a fault, and never invent one. */
 #include "pool.h"
 
-#include <pthread.h>
+#include "fake_time.h"
+#include "loop_state.h"
+#include "part.h"
+
 #include <stdatomic.h>
-#include <unistd.h>
+#include <time.h>
 
-enum { JOBS = 9 };
+enum { JOBS_MAX = 10000 }; /* more pointers than a pipe holds */
 
-static struct pool *pool;
+static struct job {
+    struct pool *pool;
+    atomic_bool is_held;
+    atomic_int place; /* in the order of starting, from 1 */
+    bool is_slow, is_called_off;
+    int works, dones; /* not atomic: the pool must make the work's writes visible to done */
+} jobs[JOBS_MAX];
+
 static pthread_t loop_thread;
-static atomic_int started, worked, places[JOBS]; /* each job's place in the order of starting */
-static atomic_bool is_held;
-static int submitted, done_count, stop_after;
-static bool resubmits;
+static atomic_int started, worked;
+static int submitted, dones, stop_after, descriptors;
+static void (*after_done)(struct job *job);
 
-static void work(void *place) {
-    expect_true(!pthread_equal(pthread_self(), loop_thread), "the work to run on another thread",
-                "it ran on the loop's thread, where it holds everything up");
-    int number = ++started;
-    while (is_held)
-        usleep(200);
-    worked++;
-    *(atomic_int *)place = number;
+#define AWAIT(condition, expected, cause)                                                          \
+    for (double until = seconds_now() + scaled(4); !(condition);)                                  \
+    watchdog_tick(until, expected, cause)
+
+#define RACE "two threads use the queue at once: every use of it needs the lock"
+
+/* The counts are relaxed, so that they do not hide a race in the pool from TSan. */
+static int count_up(atomic_int *count) {
+    return atomic_fetch_add_explicit(count, 1, memory_order_relaxed) + 1;
 }
 
-static void submit(void);
+static void work(void *arg) {
+    struct job *job = arg;
+    expect_true(!pthread_equal(pthread_self(), loop_thread), "the work to run on another thread",
+                "it ran on the loop's thread, where it holds everything up");
+    expect_true(job, "work to be given the job's arg", "keep the arg with the job");
+    job->place = count_up(&started);
+    while (job->is_held)
+        usleep(500);
+    if (job->is_slow)
+        usleep(10000);
+    expect_number("the times that one job's work ran", ++job->works, 1, RACE);
+    count_up(&worked);
+}
 
-static void done(void *place) {
+static void done(void *arg) {
+    struct job *job = arg;
     expect_true(pthread_equal(pthread_self(), loop_thread) && ioloop_running(loop),
                 "done to run on the loop", "send it there with ioloop_add_callback");
-    expect_true(*(atomic_int *)place > 0, "done to come after its job's work", NULL);
-    if (resubmits && submitted < JOBS)
-        submit();
-    if (++done_count == stop_after)
+    expect_true(job, "done to be given the job's arg", "keep the arg with the job");
+    expect_true(!job->is_called_off, "no call of done after pool_free",
+                "a callback that was already queued must see that the pool has been freed");
+    expect_true(job->works == 1, "done to come after its job's work", "queue it after the work");
+    expect_number("the calls of one job's done", ++job->dones, 1, "the job stays in a list");
+    if (after_done)
+        after_done(job);
+    if (++dones == stop_after)
         ioloop_stop(loop);
 }
 
-static void submit(void) {
-    expect_number("pool_submit", pool_submit(pool, work, done, &places[submitted++]), 0, NULL);
+static void submit_job(struct pool *pool, struct job *job) {
+    job->pool = pool;
+    job->works = job->dones = 0;
+    submitted++;
+    expect_number("pool_submit", pool_submit(pool, work, done, job), 0,
+                  "the queue has a fixed size");
 }
 
-static void begin(int threads, int jobs) {
+static void submit(struct pool *pool, int count) {
+    while (count-- > 0)
+        submit_job(pool, &jobs[submitted]);
+}
+
+static void hold(int from, int to, bool is_held) {
+    for (int i = from; i < to; i++)
+        jobs[i].is_held = is_held;
+}
+
+static void begin(void) {
     loop_thread = pthread_self();
     open_loop_at_zero();
-    expect_true((pool = pool_new(loop, threads)), "pool_new to succeed", NULL);
-    while (submitted < jobs)
-        submit();
+    descriptors = count_open_descriptors();
 }
 
-static void free_and_run(void) {
+static struct pool *new_pool(int threads) {
+    struct pool *pool = pool_new(loop, threads);
+    expect_true(pool, "pool_new to succeed", NULL);
+    return pool;
+}
+
+static void run_until_dones(int count) {
+    stop_after = count;
+    if (dones < count)
+        run();
+}
+
+static void free_pool(struct pool *pool) {
     pool_free(pool);
-    pool = NULL;
-    expect_number("the jobs worked when pool_free returns", worked, submitted, NULL);
-    run_until(1);
-    expect_number("the calls of done", done_count, stop_after,
-                  "a callback that was already queued must see that the pool has been freed");
+    for (struct job *job = jobs; job < jobs + JOBS_MAX; job++) {
+        if (job->pool != pool)
+            continue;
+        expect_true(job->works == 1, "all the work to be done when pool_free returns",
+                    "a thread may end only when the queue is empty, and pool_free must wait");
+        job->pool = NULL;
+        job->is_called_off = true;
+    }
+}
+
+static void end(void) {
+    stop_after = 0;
+    run_until_idle("the pool has left a timeout on the loop");
+    AWAIT(watched_threads() == 0, "every thread to end", "wake them all, and join them");
+    expect_no_new_descriptors(descriptors);
+    expect_no_stale_handler();
     close_loop();
 }
 
-static void finish(int jobs) {
-    stop_after = jobs;
-    run();
-    free_and_run();
+static void finish(struct pool *pool) {
+    run_until_dones(submitted);
+    free_pool(pool);
+    end();
 }
 
+/* ---- Running jobs ---- */
+
 static void there_and_back(void) {
-    begin(2, 1);
-    finish(1);
+    begin();
+    struct pool *first = new_pool(1);
+    submit(first, 1);
+    run_until_dones(1);
+
+    expect_case("there are two pools, and the first is busy");
+    struct pool *second = new_pool(1);
+    hold(1, 2, true);
+    submit(first, 2);
+    submit(second, 2);
+    AWAIT(jobs[4].place > 0, "the second pool to run its jobs", "the pools share a static queue");
+    run_until_dones(3);
+    expect_true(jobs[2].place == 0, "a job to wait for its own pool's thread",
+                "the pools share a static queue, or each job gets a new thread");
+    free_pool(second);
+    hold(1, 2, false);
+    finish(first);
+}
+
+static void expect_at_once(int threads) {
+    expect_case("a pool of %d threads", threads);
+    struct pool *pool = new_pool(threads);
+    int first = submitted, last = first + threads + 4;
+    sleep_seconds(0.02); /* so that the threads are asleep, and each must be woken */
+    hold(first, last, true);
+    submit(pool, last - first);
+    AWAIT(started >= first + threads, "as many jobs to run at once as there are threads",
+          "the lock is held during the work, or not every job wakes a thread");
+    sleep_seconds(0.02);
+    expect_number("the jobs running at once", started - first, threads, "too many threads");
+    for (int i = first; i < first + threads; i++)
+        expect_true(jobs[i].place > 0, "the first jobs to start first",
+                    "keep one queue for all the threads, and add at its end");
+
+    hold(first + 1, last, false);
+    AWAIT(worked == last - 1, "the other threads to do all the rest while one job is held",
+          "each thread has its own queue, or takes several jobs at once");
+    run_until_dones(last - 1);
+    hold(first, first + 1, false);
+    run_until_dones(last);
+    free_pool(pool);
 }
 
 static void together(void) {
-    is_held = true;
-    begin(3, JOBS);
-    for (double until = seconds_now() + scaled(5); started < 3;)
-        watchdog_tick(until, "three jobs to run at once", "the lock is held during the work");
-    sleep_seconds(0.05);
-    expect_number("the jobs running on three threads", started, 3, NULL);
-    is_held = false;
-    finish(JOBS);
+    begin();
+    expect_at_once(3);
+    expect_at_once(16);
+    end();
+}
+
+static void submit_another(struct job *job) {
+    if (submitted < JOBS_MAX)
+        submit(job->pool, 1);
 }
 
 static void in_order(void) {
-    is_held = resubmits = true;
-    begin(1, 5);
-    is_held = false;
-    finish(JOBS);
-    for (int i = 0; i < JOBS; i++)
-        note("%d", places[i]);
-    expect_notes("the order in which the jobs started", "1 2 3 4 5 6 7 8 9",
-                 "add at the list's end");
+    begin();
+    struct pool *pool = new_pool(1);
+    submit(pool, 3); /* so that a queue in a ring does not start at its beginning */
+    run_until_dones(3);
+    hold(3, 4, true);
+    submit(pool, JOBS_MAX - 100);
+    hold(3, 4, false);
+    after_done = submit_another;
+    run_until_dones(JOBS_MAX);
+    for (int i = 0; i < JOBS_MAX; i++)
+        expect_number("a job's place in the order of starting", jobs[i].place, i + 1,
+                      "add at the queue's end, and take from its front");
+    finish(pool);
+}
+
+/* ---- Freeing ---- */
+
+static void free_from_loop(void *pool) {
+    free_pool(pool);
 }
 
 static void freed_early(void) {
-    begin(2, JOBS);
-    free_and_run();
+    begin();
+    expect_case("the pool is freed while jobs run and wait, and another is made");
+    struct pool *pool = new_pool(2);
+    for (int i = 0; i < 6; i++)
+        jobs[i].is_slow = true;
+    submit(pool, 6);
+    free_pool(pool);
+    pool = new_pool(2);
+    submit(pool, 1);
+    run_until_dones(1);
+
+    expect_case("a callback frees the pool, in the turn in which its jobs are to be delivered");
+    must(ioloop_add_callback(loop, free_from_loop, pool) == 0, "ioloop_add_callback");
+    submit(pool, 4);
+    AWAIT(worked == submitted, "the work to be done", "a thread is not woken");
+    stop_after = 0;
+    run_until_idle("the pool has left a timeout on the loop");
+
+    expect_case("a pool that had no job is freed");
+    free_pool(new_pool(3));
+    end();
 }
 
-#define CAUSE "a thread is not woken, or a queued callback uses a pool that has been freed"
+/* ---- Sleeping and waking ---- */
+
+static void spurious(void) {
+    watched_wake_spuriously();
+    begin();
+    struct pool *pool = new_pool(2);
+    for (int round = 0; round < 3; round++) {
+        sleep_seconds(0.01);
+        submit(pool, 2);
+        run_until_dones(submitted);
+    }
+    jobs[submitted].is_slow = true;
+    submit(pool, 1);
+    free_pool(pool);
+    end();
+}
+
+static atomic_bool is_about_to_wait;
+
+static void pause_before_wait(enum watched_place place) {
+    if (place == WATCHED_BEFORE_WAIT && !pthread_equal(pthread_self(), loop_thread)) {
+        is_about_to_wait = true;
+        usleep(30000);
+        is_about_to_wait = false;
+    }
+}
+
+/* It gives up in the end, since an answer need not use a condition variable. */
+static void await_pause(void) {
+    for (double until = seconds_now() + 0.1; !is_about_to_wait && seconds_now() < until;)
+        usleep(200);
+}
+
+/* The thread has found the queue empty, and is not yet waiting. A signal sent now is lost, so the
+ * sender must be kept out by the lock. */
+static void about_to_wait(void) {
+    begin();
+    watched_set_watcher(pause_before_wait);
+    for (int round = 0; round < 3; round++) {
+        struct pool *pool = new_pool(1);
+        await_pause();
+        submit(pool, 1);
+        run_until_dones(submitted);
+        await_pause();
+        free_pool(pool);
+    }
+    end();
+}
+
+static atomic_int pool_calls;
+
+static void count_call(enum watched_place place) {
+    (void)place;
+    count_up(&pool_calls);
+}
+
+/* Threads may still be starting, so it looks several times for a tenth of a second of quiet. */
+static void expect_quiet(void) {
+    for (int look = 0; look < 10; look++) {
+        int calls = pool_calls;
+        clock_t before = clock();
+        usleep(100000);
+        if (pool_calls == calls && clock() - before < CLOCKS_PER_SEC / 200)
+            return;
+    }
+    expect_failed("idle threads to sleep", "threads that keep running",
+                  "they go round a loop to look for a job: use pthread_cond_wait");
+}
+
+static void idle(void) {
+    begin();
+    watched_set_watcher(count_call);
+    struct pool *pool = new_pool(8);
+    hold(0, 1, true);
+    submit(pool, 1);
+    run_until_idle("the loop looks for finished jobs with a timeout");
+    hold(0, 1, false);
+    run_until_dones(1);
+    run_until_idle("the loop looks for finished jobs with a timeout");
+    expect_quiet();
+    finish(pool);
+}
+
+/* ---- Races and failures ---- */
+
+static double churn_until;
+
+static void let_others_run(enum watched_place place) {
+    static _Thread_local unsigned count;
+    if ((place == WATCHED_BEFORE_LOCK || place == WATCHED_AFTER_UNLOCK) && ++count % 7 == 0)
+        usleep(1);
+}
+
+static void submit_again(struct job *job) {
+    if (seconds_now() < churn_until)
+        submit_job(job->pool, job);
+    stop_after = submitted;
+}
+
+static void churn(void) {
+    begin();
+    watched_set_watcher(let_others_run);
+    struct pool *pools[] = {new_pool(4), new_pool(3)};
+    after_done = submit_again;
+    churn_until = seconds_now() + 0.2;
+    for (int i = 0; i < 64; i++)
+        submit(pools[i % 2], 1);
+    run_until_dones(submitted);
+    for (int i = 0; i < 64; i++)
+        submit_job(pools[i % 2], &jobs[i]);
+    free_pool(pools[0]);
+    free_pool(pools[1]);
+    end();
+}
+
+static void failures(void) {
+    begin();
+    struct pool *pool;
+    for (int nth = 1;; nth++) {
+        expect_case("of pool_new's calls to malloc and pthread_create, number %d fails", nth);
+        unkind_refuse(UNKIND_MEMORY | UNKIND_THREAD, nth);
+        pool = pool_new(loop, 3);
+        if (!unkind_has_refused())
+            break;
+        expect_true(!pool, "pool_new to return NULL", "the call's result is ignored");
+        AWAIT(watched_threads() == 0, "the threads that had started to end",
+              "stop and join them, as pool_free does");
+    }
+    expect_case("malloc fails in pool_submit");
+    unkind_refuse(UNKIND_MEMORY, 1);
+    int result = pool_submit(pool, work, done, &jobs[0]);
+    if (unkind_has_refused())
+        expect_number("pool_submit", result, -1, "malloc's result is ignored");
+    else
+        submitted++;
+    submit(pool, 2);
+    finish(pool);
+}
 
 const struct part parts[] = {
-    {"there-and-back", there_and_back, 3, "work runs on a thread, and done on the loop", CAUSE},
-    {"together", together, 2, "three threads run three jobs at once", CAUSE},
-    {"in-order", in_order, 2, "jobs start in order, and done may submit", CAUSE},
-    {"freed-early", freed_early, 3, "after pool_free, no done is called", CAUSE},
+    {"there-and-back", there_and_back, 2, "work runs on its pool's thread, and done on the loop",
+     "a thread or the loop is not woken, or pool_free does not wake the threads", .threads = true},
+    {"together", together, 1, "as many jobs run at once as there are threads",
+     "pool_submit or a done waits for another job, or pool_free wakes only one thread"},
+    {"in-order", in_order, 1, "thousands of jobs start in order, and done may submit",
+     "pool_submit waits for room, a job is dropped, or done is called with the lock held"},
+    {"freed-early", freed_early, 1, "pool_free waits for the work, and then no done is called",
+     "pool_free does not wake every thread, or holds the lock while it waits for them",
+     .crash_cause = "a queued callback, or a thread, uses the pool after it has been freed",
+     .threads = true},
+    {"spurious", spurious, 1, "a thread may wake with no signal",
+     "a thread that wakes to an empty queue ends: wait in a while loop",
+     .crash_cause = "a thread that wakes takes a job from an empty queue"},
+    {"about-to-wait", about_to_wait, 1, "a job may come just as a thread is about to wait",
+     "pool_submit or pool_free makes its change without the lock, so its signal is lost"},
+    {"idle", idle, 1, "idle threads sleep, and so does the loop", "a thread is not woken"},
+    {"churn", churn, 1, "two busy pools have no race", "a job or a signal is lost in a race",
+     .crash_cause = RACE, .threads = true},
+    {"failures", failures, 1, "malloc and pthread_create may fail",
+     "after a failure, the lock is still held or the threads are not told to end",
+     .crash_cause = "a failure is ignored, or the pool is freed under threads that have started"},
     {0},
 };

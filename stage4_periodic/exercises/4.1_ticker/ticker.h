@@ -3,12 +3,13 @@
 #define EXERCISE_TICKER_H
 
 #include "ioloop.h"
+#include "unkind.h" /* lets the check move the clock, and make calls fail */
 
 struct ticker {
     struct ioloop *loop;
-    int64_t interval;
+    int64_t interval; /* in nanoseconds; 1 or more */
     void (*function)(void);
-    int64_t beat; /* yours to use */
+    int64_t beat; /* yours to use; it may hold anything at first */
 };
 
 /* The caller has set the first three. Returns 0, or -1 if memory is short. */

@@ -1,27 +1,50 @@
-/* On the fake clock, with an interval of 100. */
+/* On the fake clock. In all but the last part, the interval is 100. */
 #include "blinker.h"
+
 #include "fake_time.h"
+#include "loop_state.h"
 #include "part.h"
+
+static void free_blinker(struct blinker *which) {
+    blinker_free(which);
+    unkind_expect_no_stale_timeout();
+}
+
+/* A timeout that does nothing may still run out, for one interval. */
+static void expect_loop_to_rest(int64_t interval) {
+    run_until(loop_time() + interval);
+    run_until_idle("the blinker goes on setting timeouts while it is stopped");
+}
+
+/* ---- One blinker, and a list of the times ---- */
 
 static struct blinker *blinker;
 static void (*in_first_blink)(struct blinker *);
 
 static void blink(void) {
-    note("%lld", (long long)ioloop_time(loop));
-    if (in_first_blink && ioloop_time(loop) == 100)
-        in_first_blink(blinker);
+    expect_true(loop_time() < 2000, "the blinks to stop", "a chain of timeouts has no end");
+    note("%lld", (long long)loop_time());
+    void (*action)(struct blinker *) = in_first_blink;
+    in_first_blink = NULL;
+    if (action)
+        action(blinker);
 }
 
 static void begin(void) {
     open_loop_at_zero();
     blinker = blinker_new(loop, 100, blink);
+    expect_true(blinker, "blinker_new to succeed", NULL);
     blinker_start(blinker);
 }
 
 static void expect_blinks(const char *times, const char *cause) {
     run_until(390);
     expect_notes("the times of the blinks", times, cause);
-    blinker_free(blinker);
+    blinker_stop(blinker);
+    expect_loop_to_rest(100);
+    expect_notes("the times of the blinks, with a stop at 390,", times,
+                 "blinker_stop has the handle of an earlier timeout");
+    free_blinker(blinker);
     close_loop();
 }
 
@@ -37,7 +60,18 @@ static void plain(void) {
     run_until(250);
     blinker_stop(blinker);
     blinker_stop(blinker);
-    expect_blinks("100 200", "a second start, or a second stop, must change nothing");
+    expect_blinks("100 200", "a second start at 150, or a second stop at 250, must change nothing");
+}
+
+static void made(void) {
+    open_loop_at_zero();
+    unkind_refuse(UNKIND_MEMORY, 1);
+    blinker = blinker_new(loop, 100, blink);
+    if (unkind_has_refused()) {
+        expect_true(!blinker, "NULL when memory is short", "malloc's result is ignored");
+        blinker = blinker_new(loop, 100, blink);
+    }
+    expect_blinks("", "a new blinker is stopped");
 }
 
 static void stopped_inside(void) {
@@ -46,11 +80,18 @@ static void stopped_inside(void) {
     expect_blinks("100", "tick sets another timeout although the blink stopped it");
 }
 
+static void started_inside(void) {
+    in_first_blink = blinker_start;
+    begin();
+    expect_blinks("100 200 300", "during a blink it is still started, so a start changes nothing");
+}
+
 static void restarted(void) {
     begin();
     run_until(150);
     restart(blinker);
-    expect_blinks("100 250 350", "the timeout from before the stop is still there");
+    expect_blinks("100 250 350", "the timeout from before the stop is still there, or the start "
+                                 "at 150 does not set a new one");
 }
 
 static void restarted_inside(void) {
@@ -59,26 +100,108 @@ static void restarted_inside(void) {
     expect_blinks("100 200 300", "the start sets a timeout, and then tick sets another");
 }
 
-static void expect_nothing_sooner(int64_t timeout) {
-    expect_number("the loop's wait, with nothing to do until 390,", timeout, 390,
-                  "a timeout still points at the blinker that was freed");
+static void freed(void) {
+    for (int stops = 0; stops <= 1; stops++) {
+        expect_case(stops ? "it is stopped and then freed" : "it is freed while it is started");
+        begin();
+        run_until(150);
+        if (stops)
+            blinker_stop(blinker);
+        free_blinker(blinker);
+        expect_loop_to_rest(100);
+        expect_notes("the times of the blinks", stops ? "100 100" : "100", "free must stop it");
+        close_loop();
+    }
 }
 
-static void freed(void) {
-    begin();
-    blinker_free(blinker);
-    fake_clock_watch_waits(expect_nothing_sooner);
-    run_until(390);
+/* ---- Two blinkers, against a model ---- */
+
+#define TICK (IOLOOP_SECOND / 2) /* every time is a multiple of this, so that some are equal */
+
+static struct model {
+    struct blinker *blinker;
+    int64_t interval, due; /* due is 0 while it is stopped */
+} models[] = {{.interval = 3 * TICK}, {.interval = 10 * TICK}};
+
+#define CHAINS "two blinkers share a static, a time is kept in an int, or an old timeout runs"
+
+static void start_or_stop(void) {
+    struct model *model = &models[random_below(2)];
+    if (random_below(3) == 0) {
+        blinker_stop(model->blinker);
+        model->due = 0;
+    } else {
+        blinker_start(model->blinker);
+        model->due = model->due ? model->due : loop_time() + model->interval;
+    }
+}
+
+static void blink_of(struct model *model) {
+    expect_true(model->due, "no blink while it is stopped", CHAINS);
+    expect_number("the time of a blink", loop_time(), model->due, CHAINS);
+    model->due += model->interval;
+    while (random_below(2) == 0)
+        start_or_stop();
+}
+
+static void blink_first(void) {
+    blink_of(&models[0]);
+}
+
+static void blink_second(void) {
+    blink_of(&models[1]);
+}
+
+static void make(int which) {
+    struct model *model = &models[which];
+    model->blinker = blinker_new(loop, model->interval, which ? blink_second : blink_first);
+    model->due = 0;
+}
+
+static void act(void *arg) {
+    (void)arg;
+    for (int i = 0; i < 2; i++) {
+        expect_true(!models[i].due || models[i].due >= loop_time(), "every blink to come",
+                    "a start did nothing, or a stop removed the other blinker's timeout");
+        if (random_below(20) == 0) {
+            free_blinker(models[i].blinker);
+            make(i);
+        }
+    }
+    while (random_below(3) > 0)
+        start_or_stop();
+}
+
+static void two_at_random(void) {
+    open_loop_at_zero();
+    fake_clock_set(LONG_UPTIME);
+    random_seed(1);
+    expect_case("blinkers of 1.5 s and 5 s are started, stopped and freed at random");
+    make(0);
+    make(1);
+    for (int i = 0; i < 2000; i++) {
+        int64_t when = loop_time() + (1 + random_below(6)) * TICK;
+        ioloop_add_timeout(loop, when, act, NULL);
+        run_until(when);
+    }
+    for (int i = 0; i < 2; i++) {
+        free_blinker(models[i].blinker);
+        models[i].due = 0;
+    }
+    expect_loop_to_rest(models[1].interval);
     close_loop();
 }
 
-#define CAUSE "a timeout runs after the blinker has been freed"
+#define STUCK "a timeout is set again and again with no delay"
 
 const struct part parts[] = {
-    {"plain", plain, 0, "it blinks until it is stopped", CAUSE},
-    {"stopped-inside", stopped_inside, 0, "a blink may stop it", CAUSE},
-    {"restarted", restarted, 4, "stop and start leave one chain", CAUSE},
-    {"restarted-inside", restarted_inside, 3, "so they do from inside a blink", CAUSE},
-    {"freed", freed, 3, "nothing is left on the loop when it is freed", CAUSE},
+    {"plain", plain, 0, "it blinks until it is stopped", STUCK},
+    {"made", made, 0, "a new one is stopped, and a failure is reported", STUCK},
+    {"stopped-inside", stopped_inside, 0, "a blink may stop it", STUCK},
+    {"started-inside", started_inside, 0, "a start inside a blink changes nothing", STUCK},
+    {"restarted", restarted, 3, "stop and start leave one chain", STUCK},
+    {"restarted-inside", restarted_inside, 2, "so they do from inside a blink", STUCK},
+    {"freed", freed, 3, "nothing uses it after it is freed", STUCK},
+    {"two-at-random", two_at_random, 2, "two blinkers obey any order of calls", STUCK},
     {0},
 };

@@ -3,6 +3,7 @@
 #define EXERCISE_BUCKET_H
 
 #include "ioloop.h"
+#include "unkind.h" /* lets the check make calls fail */
 
 struct bucket;
 
@@ -10,7 +11,7 @@ struct bucket;
  * room to spare. Returns NULL if memory is short. */
 struct bucket *bucket_new(struct ioloop *loop, int64_t interval, int burst);
 
-/* Returns 0, or -1 if memory is short. */
+/* Returns 0, or -1 if memory is short. Then no token is spent, and the callback never runs. */
 int bucket_take(struct bucket *bucket, ioloop_callback *callback, void *arg);
 
 /* No callback runs after this, not even one whose token has come. A bucket's own callback never

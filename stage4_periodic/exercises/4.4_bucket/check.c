@@ -1,16 +1,33 @@
-/* On the fake clock, with an interval of 100 and a burst of 2. Requests are named by letters. */
+/* On the fake clock. In the first parts, the interval is 100 and the burst is 2, and requests are
+ * named by letters. */
 #include "bucket.h"
+
 #include "fake_time.h"
+#include "loop_state.h"
 #include "part.h"
 
-static struct bucket *bucket;
 static bool is_taking;
+
+static void ask(struct bucket *which, ioloop_callback *callback, void *arg) {
+    is_taking = true;
+    expect_number("bucket_take", bucket_take(which, callback, arg), 0,
+                  "the queue of waiters has a fixed size");
+    is_taking = false;
+}
+
+static void expect_from_loop(void) {
+    expect_true(!is_taking, "no callback inside bucket_take",
+                "even with a token, go through the loop");
+}
+
+/* ---- One bucket, and a list of the times ---- */
+
+static struct bucket *bucket;
 
 static void take(const char *names);
 
 static void served(void *name) {
-    expect_true(!is_taking, "no callback inside bucket_take",
-                "even with a token, go through the loop");
+    expect_from_loop();
     expect_true(bucket, "no callback after bucket_free",
                 "a queued callback cannot be called off as a timeout can");
     note_time(name);
@@ -19,23 +36,28 @@ static void served(void *name) {
 }
 
 static void take(const char *names) {
-    is_taking = true;
     for (; *names; names++)
-        expect_number("bucket_take", bucket_take(bucket, served, format("%c", *names)), 0, NULL);
-    is_taking = false;
+        ask(bucket, served, format("%c", *names));
 }
 
 static void begin(const char *names) {
     open_loop_at_zero();
     bucket = bucket_new(loop, 100, 2);
+    expect_true(bucket, "bucket_new to succeed", NULL);
     take(names);
+}
+
+static void free_bucket(void *unused) {
+    (void)unused;
+    bucket_free(bucket);
+    bucket = NULL;
+    unkind_expect_no_stale_timeout();
 }
 
 static void expect_served(const char *events, const char *cause) {
     run_until(5000);
     expect_notes("the requests served, with an interval of 100 and a burst of 2,", events, cause);
-    if (bucket)
-        bucket_free(bucket);
+    free_bucket(NULL);
     close_loop();
 }
 
@@ -44,9 +66,30 @@ static void burst(void) {
     expect_served("a@0 b@0", "it starts full");
 }
 
+static void no_memory(void) {
+    open_loop_at_zero();
+    unkind_refuse(UNKIND_MEMORY, 1);
+    bucket = bucket_new(loop, 100, 2);
+    if (unkind_has_refused()) {
+        expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
+        bucket = bucket_new(loop, 100, 2);
+    }
+    unkind_refuse(UNKIND_MEMORY, 1);
+    int result = bucket_take(bucket, served, TEXT("a"));
+    if (unkind_has_refused()) {
+        expect_number("bucket_take, when memory is short,", result, -1, "its failure is ignored");
+        take("a");
+    }
+    take("b");
+    expect_served("a@0 b@0", "a request that failed has spent a token, or is in the queue");
+}
+
 static void rate(void) {
     begin("aRcd"); /* R's callback asks for r */
-    expect_served("a@0 R@0 c@100 d@200 r@300", "after the burst, each must wait for its token");
+    run_until(350);
+    take("R");
+    expect_served("a@0 R@0 c@100 d@200 r@300 R@400 r@500",
+                  "after the burst, each must wait for its token. R asks for r");
 }
 
 static void overflow(void) {
@@ -54,7 +97,7 @@ static void overflow(void) {
     run_until(1050);
     take("bcde");
     expect_served("a@0 b@1050 c@1050 d@1150 e@1250",
-                  "a full bucket gains nothing, not even a part");
+                  "a full bucket gains nothing, not even a part of a token");
 }
 
 static void fractions(void) {
@@ -66,62 +109,166 @@ static void fractions(void) {
     expect_served("a@0 b@0 c@150 d@200", "the half token that was left at 150 must be kept");
 }
 
-static void expect_long_wait(int64_t timeout) {
-    expect_true(timeout == 0 || timeout > 1000, "the loop to sleep while nobody is waiting",
-                "work the level out from the time, and set a timeout only for a waiter");
+static void hold_until_160(void *unused) {
+    (void)unused;
+    fake_clock_set(160);
+}
+
+static void late(void) {
+    begin("ab");
+    run_until(90);
+    take("cde");
+    ioloop_add_timeout(loop, 95, hold_until_160, NULL);
+    expect_served("a@0 b@0 c@160 d@200 e@300",
+                  "the loop was busy from 95 to 160, and the bucket went on filling");
 }
 
 static void idle(void) {
-    begin("abc");
-    run_until(101);
-    fake_clock_watch_waits(expect_long_wait);
-    run_until(2000);
-    take("defg");
-    bucket_free(bucket);
-    bucket = NULL;
-    expect_served("a@0 b@0 c@100", "after bucket_free nobody is called, and a callback cannot be "
-                                   "called off as a timeout can");
-}
-
-static void free_bucket(void *arg) {
-    (void)arg;
-    bucket_free(bucket);
-    bucket = NULL;
-}
-
-/* Whether c is served at the very moment of the free is open. It must not be served after it. */
-static void freed_when_due(void) {
-    begin("abc");
-    run_until(50);
-    must(ioloop_add_timeout(loop, 100, free_bucket, NULL) != 0, "ioloop_add_timeout");
-    run_until(200);
+    const char *cause = "work the level out from the time, and set a timeout only for a waiter";
+    begin("");
+    run_until_idle(cause);
+    take("a");
+    run_until_idle(cause);
+    take("bcd");
+    run_until(2 * DAY + 101);
+    run_until_idle(cause);
+    expect_contains("the requests served", notes(), format("d@%lld", (long long)(2 * DAY + 100)),
+                    "the third request must wait for its token");
+    free_bucket(NULL);
     close_loop();
 }
 
-static void idle_or_freed(void) {
-    idle();
-    freed_when_due();
+static void freed(void) {
+    const char *cause = "bucket_free must remove its timeout";
+    expect_case("it is freed before the loop runs");
+    begin("abc");
+    free_bucket(NULL);
+    run_until_idle(cause);
+
+    expect_case("it is freed while two wait");
+    begin("abcde");
+    run_until(150);
+    free_bucket(NULL);
+    run_until_idle(cause);
+
+    /* Whether c is served at the very moment of the free is open. It must not be served after. */
+    for (int64_t set_at = 0; set_at <= 50; set_at += 50) {
+        expect_case("it is freed at the moment when a token comes");
+        begin("abc");
+        if (set_at > 0)
+            run_until(set_at);
+        ioloop_add_timeout(loop, 100, free_bucket, NULL);
+        run_until(100);
+        run_until_idle(cause);
+    }
+    close_loop();
 }
 
-static void long_interval(void) {
+/* ---- Real values, against a model ---- */
+
+enum { REQUESTS_MAX = 3000 };
+
+static struct model {
+    struct bucket *bucket;
+    int64_t interval, capacity;
+    int64_t level, level_at; /* a token is `interval` of it; below 0, tokens are promised */
+    int asked, served;
+    struct ticket {
+        struct model *model;
+        int64_t due;
+    } requests[REQUESTS_MAX];
+} models[2];
+
+static void ask_model(struct model *model);
+
+static void model_served(void *arg) {
+    const struct ticket *request = arg;
+    struct model *model = request->model;
+    expect_from_loop();
+    expect_case("request %d to a bucket with an interval of %lld ns and a burst of %lld",
+                model->served, (long long)model->interval,
+                (long long)(model->capacity / model->interval));
+    expect_number("the request served next", request - model->requests, model->served++,
+                  "a new request takes a token ahead of one that is waiting");
+    /* An answer that counts tokens in a double may be out by a few nanoseconds. */
+    expect_between("the nanoseconds by which it is late", loop_time() - request->due, -999, 999,
+                   "a time or a count is kept in too small a type, the level is worked out "
+                   "wrongly, or two buckets share a static");
+    if (random_below(8) == 0)
+        ask_model(&models[random_below(2)]);
+}
+
+static void ask_model(struct model *model) {
+    if (model->asked == REQUESTS_MAX)
+        return;
+    int64_t level = model->level + (loop_time() - model->level_at);
+    model->level = (level < model->capacity ? level : model->capacity) - model->interval;
+    model->level_at = loop_time();
+    struct ticket *request = &model->requests[model->asked++];
+    *request = (struct ticket){model, loop_time() + (model->level < 0 ? -model->level : 0)};
+    ask(model->bucket, model_served, request);
+}
+
+static void ask_a_few(void *unused) {
+    (void)unused;
+    while (random_below(5) < 3)
+        ask_model(&models[random_below(2)]);
+}
+
+static void make_model(struct model *model, int64_t interval, int tokens) {
+    model->bucket = bucket_new(loop, interval, tokens);
+    model->interval = interval;
+    model->level = model->capacity = interval * tokens;
+    model->level_at = loop_time();
+    model->asked = model->served = 0;
+}
+
+static void finish_models(void) {
+    run_until(loop_time() + 10 * DAY);
+    for (struct model *each = models; each < models + COUNT_OF(models); each++) {
+        expect_number("the requests served", each->served, each->asked,
+                      "a request is dropped, or no timeout is set for the first that waits");
+        bucket_free(each->bucket);
+    }
+}
+
+static void at_random(void) {
     open_loop_at_zero();
-    bucket = bucket_new(loop, 10 * IOLOOP_SECOND, 1);
-    take("ab");
-    run_until(30 * IOLOOP_SECOND);
-    expect_notes("the requests served, with an interval of 10 s,", "a@0 b@10000000000",
-                 "two seconds of nanoseconds fill an int");
-    bucket_free(bucket);
+    fake_clock_set(LONG_UPTIME);
+    random_seed(1);
+    for (int round = 0; round < 20; round++) {
+        for (int i = 0; i < 2; i++)
+            make_model(&models[i], (1 + random_below(10)) * IOLOOP_SECOND,
+                       1 + (int)random_below(4));
+        int64_t when = loop_time(); /* often the very moment at which a token comes */
+        for (int i = 0; i < 60; i++) {
+            when += random_below(random_below(4) ? 6 : 60) * IOLOOP_SECOND / 2;
+            ioloop_add_timeout(loop, when, ask_a_few, NULL);
+        }
+        finish_models();
+    }
+
+    make_model(&models[0], IOLOOP_MILLISECOND, 300);
+    make_model(&models[1], 60 * IOLOOP_SECOND, 100);
+    run_until(loop_time() + 300 * DAY); /* more intervals than an int can count */
+    for (int i = 0; i < 2 * REQUESTS_MAX; i++)
+        ask_model(&models[i % 2]);
+    finish_models();
     close_loop();
 }
 
-#define CAUSE "a timeout or callback uses the bucket, or a waiter, after it is freed"
+#define STUCK "a timeout is set again and again with no delay, or tokens are added one by one"
 
 const struct part parts[] = {
-    {"burst", burst, 0, "a burst is served at once", CAUSE},
-    {"rate", rate, 3, "the rest are served in order, one in each interval", CAUSE},
-    {"overflow", overflow, 2, "a long rest earns no more than a burst", CAUSE},
-    {"fractions", fractions, 2, "part of a token is not lost", CAUSE},
-    {"idle", idle_or_freed, 2, "an idle or freed bucket has nothing on the loop", CAUSE},
-    {"long-interval", long_interval, 1, "an interval may be many seconds", CAUSE},
+    {"burst", burst, 0, "a burst is served at once", STUCK},
+    {"no-memory", no_memory, 0, "a failure is reported, and spends no token", STUCK},
+    {"rate", rate, 3, "the rest are served in order, one in each interval", STUCK},
+    {"overflow", overflow, 1, "a long rest earns no more than a burst", STUCK},
+    {"fractions", fractions, 1, "part of a token is not lost", STUCK},
+    {"late", late, 1, "it fills while the loop is busy", STUCK},
+    {"idle", idle, 1, "an idle bucket has nothing on the loop", STUCK},
+    {"freed", freed, 1, "nor has one that is freed", STUCK,
+     .crash_cause = "a timeout or callback uses the bucket, or a waiter, after it is freed"},
+    {"at-random", at_random, 2, "two buckets with real intervals serve thousands", STUCK},
     {0},
 };

@@ -1,81 +1,157 @@
 /* The service really calls execv, and the check carries on in the new program. */
-#include "part.h"
 #include "service.h"
 
+#include "part.h"
+
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define LOG "service.log"
 
-static struct service service;
+enum { CLIENTS = 70, HIGH_FD = 1100, FD_LIMIT = 1400 };
 
-/* Returns the client's end, if there is to be one. */
-static int begin(bool with_client) {
-    must(service_open(&service, LOG) == 0, "service_open");
-    int fd = with_client ? net_connect(net_port(service.listener)) : -1;
-    must(!with_client || (fd >= 0 && service_accept(&service) == 0), "service_accept");
+static struct service service;
+static bool has_room; /* for FD_LIMIT descriptors */
+
+/* The limit is the same everywhere, since an answer may go through every number below it. */
+static void begin(void) {
+    struct rlimit limit;
+    must(getrlimit(RLIMIT_NOFILE, &limit) == 0, "getrlimit");
+    limit.rlim_cur = FD_LIMIT;
+    has_room = setrlimit(RLIMIT_NOFILE, &limit) == 0;
+    file_write(LOG, "earlier\n", 8);
+    expect_number("service_open", service_open(&service, LOG), 0, NULL);
+    expect_number("service.client at first", service.client, -1, NULL);
+}
+
+/* Returns the client's end. */
+static int add_client(void) {
+    int fd = net_connect(net_port(service.listener));
+    must(fd >= 0 && net_readable(service.listener, scaled(5)), "connect to the service");
+    expect_number("service_accept", service_accept(&service), 0, NULL);
     return fd;
 }
 
 static void reload_into(const char *part) {
+    must(setenv("CHECK_PID", format("%ld", (long)getpid()), true) == 0, "setenv");
     service_reload(&service, arguments_for(part));
-    must(false, "service_reload");
+    expect_failed("service_reload to start the new program", strerror(errno),
+                  "it returns before execv, or gives execv other arguments");
+}
+
+static void expect_reload_to_fail(const char *program, int error) {
+    errno = 0;
+    int result = service_reload(&service, (char *[]){format("%s", program), NULL}), seen = errno;
+    expect_number(format("service_reload of %s", program), result, -1, "return what execv does");
+    expect_number("its errno", seen, error, "a call after execv has changed errno");
+}
+
+static void expect_only_standard_descriptors(const char *cause) {
+    expect_text("the new program's PID", format("%ld", (long)getpid()), getenv("CHECK_PID"),
+                "it was started in a child process");
+    int others = 0;
+    for (int fd = 0; fd < FD_LIMIT; fd++) {
+        bool is_open = fcntl(fd, F_GETFD) >= 0;
+        expect_true(is_open || fd > STDERR_FILENO, "standard input, output and error to be open",
+                    "they were marked close-on-exec too");
+        others += is_open && fd > STDERR_FILENO;
+    }
+    expect_number("the other descriptors that the new program has", others, 0, cause);
 }
 
 static void failed_exec(void) {
     const char *cause = "it was closed before execv, and execv failed";
-    int client = begin(true);
-    expect_number("service_reload", service_reload(&service, (char *[]){format("/absent"), NULL}),
-                  -1, NULL);
-    const int fds[] = {service.wake[0], service.wake[1], service.listener, service.client};
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        expect_true(fcntl(fds[i], F_GETFD) >= 0, "every descriptor to be open still", cause);
-    expect_true(net_send_text(service.client, "hi") && net_readable(client, scaled(5)),
-                "the client to be connected still", cause);
-    fputs("carrying on\n", service.log);
-    fclose(service.log);
-    expect_text("the log", file_text(LOG), "reloading\ncarrying on\n", cause);
+    begin();
+    int first = add_client(), first_served = service.client, second = add_client();
+    expect_true(fcntl(first_served, F_GETFD) >= 0, "an earlier client to stay connected",
+                "service_accept closes it");
+    expect_reload_to_fail("/absent", ENOENT);
+    expect_reload_to_fail(LOG, EACCES);
+
+    expect_true(net_send_text(first_served, "hi") && net_readable(first, scaled(5)) &&
+                    net_send_text(service.client, "hi") && net_readable(second, scaled(5)),
+                "both clients to be connected still", cause);
+    expect_true(fcntl(service.wake[0], F_GETFD) >= 0 && write(service.wake[1], "", 1) == 1,
+                "the pipe to work still", cause);
+    expect_true(fcntl(service.listener, F_GETFD) >= 0, "the listener to be open still", cause);
+    add_client();
+    expect_true(service.log && fputs("carrying on\n", service.log) >= 0 && fflush(service.log) == 0,
+                "the log to be open still", cause);
+    expect_text("the log", file_text(LOG), "earlier\nreloading\nreloading\ncarrying on\n",
+                "open it to append, and write one line at each reload");
 }
 
 static void opened(void) {
-    begin(false);
+    begin();
     reload_into("after-opened");
 }
 
 static void after_opened(void) {
-    expect_number("the descriptors that the new program has", count_open_descriptors(), 3,
-                  "a descriptor survives execv unless it is marked close-on-exec");
+    expect_only_standard_descriptors(
+        "a descriptor survives execv unless it is marked close-on-exec, with F_SETFD");
 }
 
 static void accepted(void) {
-    begin(true);
+    begin();
+    add_client();
+    expect_reload_to_fail("/absent", ENOENT);
+    add_client();
+    add_client();
     reload_into("after-accepted");
 }
 
 static void after_accepted(void) {
-    expect_number("the descriptors that the new program has", count_open_descriptors(), 3,
-                  "an accepted socket does not get the mark from its listener");
+    expect_only_standard_descriptors("mark each socket as it is accepted: it does not get the mark "
+                                     "from its listener, and the struct holds only the latest");
+}
+
+/* Where the system allows, the last clients get the high numbers that a busy server's would. */
+static void crowded(void) {
+    begin();
+    for (int i = 0; i < CLIENTS; i++)
+        add_client();
+    for (int fd = 0; has_room && fd >= 0 && fd < HIGH_FD;)
+        fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    add_client();
+    add_client();
+    reload_into("after-crowded");
+}
+
+static void after_crowded(void) {
+    expect_only_standard_descriptors(
+        "only so many clients, or only descriptors up to some number, are marked");
 }
 
 static void logged(void) {
-    begin(false);
+    begin();
     fputs("serving\n", service.log);
+    expect_reload_to_fail("/absent", ENOENT);
+    fputs("half a line, ", service.log);
     reload_into("after-logged");
 }
 
 static void after_logged(void) {
-    expect_text("the log", file_text(LOG), "serving\nreloading\n", "stdio's buffer is memory");
+    expect_text("the log, after a reload that failed and one that worked,", file_text(LOG),
+                "earlier\nserving\nreloading\nhalf a line, reloading\n",
+                "execv throws away stdio's buffer, so flush it after the last line");
 }
 
-#define CAUSE "the log is used after fclose"
+#define STUCK "it waits for a client that is not coming, or goes through billions of descriptors"
+#define CLOSED "the log is used after fclose"
 
 const struct part parts[] = {
-    {"failed-exec", failed_exec, 0, "everything still works after execv fails", CAUSE},
-    {"opened", opened, 4, "the log, the pipe and the listener do not survive", CAUSE},
-    {"accepted", accepted, 3, "nor does a client's socket", CAUSE},
-    {"logged", logged, 3, "the log has every line", CAUSE},
-    {"after-opened", after_opened, 0, NULL, NULL},
-    {"after-accepted", after_accepted, 0, NULL, NULL},
-    {"after-logged", after_logged, 0, NULL, NULL},
+    {"failed-exec", failed_exec, 0, "everything still works after execv fails", STUCK,
+     .crash_cause = CLOSED},
+    {"opened", opened, 3, "the log, the pipe and the listener do not survive", STUCK},
+    {"accepted", accepted, 3, "nor do the clients' sockets", STUCK, .crash_cause = CLOSED},
+    {"crowded", crowded, 1, "nor do those of a crowd", STUCK},
+    {"logged", logged, 3, "the log has every line", STUCK, .crash_cause = CLOSED},
+    {"after-opened", after_opened},
+    {"after-accepted", after_accepted},
+    {"after-crowded", after_crowded},
+    {"after-logged", after_logged},
     {0},
 };

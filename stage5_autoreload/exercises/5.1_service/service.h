@@ -8,15 +8,18 @@ struct service {
     FILE *log;
     int wake[2]; /* a pipe */
     int listener;
-    int client; /* -1 until service_accept */
+    int client; /* the latest; -1 until service_accept */
 };
 
 /* Opens the log to append to it, makes the pipe, and listens on a free port of 127.0.0.1. */
 int service_open(struct service *service, const char *log_path);
 
+/* Accepts one more client, and returns 0. Earlier clients stay connected: the caller has kept their
+ * descriptors. */
 int service_accept(struct service *service);
 
-/* Starts argv[0] in this process. Returns only if that fails. */
+/* Writes the line "reloading" to the log, and starts argv[0] in this process. Returns only if that
+ * fails. */
 int service_reload(struct service *service, char **argv);
 
 #endif

@@ -1,70 +1,179 @@
 /* The check dates each version itself, so nothing depends on how fast it runs. */
 #include "lookout.h"
+
 #include "part.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
-static struct lookout *lookout;
+#define DATE 1700000000
+#define MILLISECOND 1000000L
 
-static void save(const char *name, const char *text, time_t second, long millisecond) {
-    const struct timespec time = {1700000000 + second, millisecond * 1000000},
-                          times[] = {time, time};
-    file_write(name, text, 3);
+static struct lookout *lookout;
+static int reads;
+
+/* Many file systems do not date each read, so that is done here too. */
+int stat_in_one_tick(const char *path, struct stat *info) {
+    if ((stat)(path, info) < 0)
+        return -1;
+    info->st_ctim = (struct timespec){.tv_sec = DATE};
+    info->st_atim.tv_sec += reads;
+    return 0;
+}
+
+static struct stat status_of(const char *name) {
+    struct stat info;
+    must((stat)(name, &info) == 0, "stat");
+    return info;
+}
+
+static void save(const char *name, const char *text, time_t second, long nanosecond) {
+    const struct timespec times[] = {{.tv_sec = DATE}, {DATE + second, nanosecond}};
+    file_write(name, text, strlen(text));
     must(utimensat(AT_FDCWD, name, times, 0) == 0, "utimensat");
 }
 
+static struct lookout *watch(const char *path) {
+    struct lookout *made = lookout_new(path);
+    expect_true(made, "lookout_new to succeed", NULL);
+    return made;
+}
+
+static void expect_no_change(const char *when, const char *cause) {
+    expect_true(!lookout_changed(lookout), format("no change %s", when), cause);
+}
+
 static void begin(void) {
-    save("file", "one", 10, 100);
-    must((lookout = lookout_new("file")) != NULL, "lookout_new");
-    expect_true(!lookout_changed(lookout), "no change at first", NULL);
+    save("file", "one", 10, 100 * MILLISECOND);
+    lookout = watch("file");
+    expect_no_change("at first", "lookout_new must remember all that is compared");
 }
 
 static void expect_one_change(const char *cause) {
     expect_true(lookout_changed(lookout), "a change to be seen", cause);
-    expect_true(!lookout_changed(lookout), "it to be reported only once",
-                "remember the new version");
-    lookout_free(lookout);
+    expect_no_change("at the next call", "remember the new version");
 }
 
 static void later(void) {
     begin();
-    file_text("file");
-    expect_true(!lookout_changed(lookout), "no change when the file is only read",
-                "reading moves st_atim");
-    must(unlink("file") == 0, "unlink");
-    expect_true(!lookout_changed(lookout), "no change while the file is missing", NULL);
-    save("file", "two", 20, 100);
-    expect_one_change(NULL);
+    save("file", "two", 20, 100 * MILLISECOND);
+    expect_one_change("the whole seconds of the mtime count too");
+    expect_number("the date of the file's last read", status_of("file").st_atim.tv_sec, DATE,
+                  "the lookout reads the file");
+    reads++;
+    expect_no_change("when the file is only read", "reading moves st_atim");
+    lookout_free(lookout);
+
+    expect_case("the path is a symbolic link, and the file is saved before the first call");
+    must(symlink("file", "link") == 0, "symlink");
+    lookout = watch("link");
+    save("file", "new", 30, 100 * MILLISECOND);
+    expect_one_change("lookout_new must take the first look, and with stat, not lstat");
+    lookout_free(lookout);
+}
+
+static void missing(void) {
+    must(mkdir("folder", 0777) == 0, "mkdir");
+    save("folder/file", "one", 10, 0);
+    lookout = watch("folder/file");
+    must(rename("folder", "away") == 0, "rename");
+    expect_no_change("while the file is missing", "look at what stat returns");
+    must(rename("away", "folder") == 0, "rename");
+    expect_no_change("when the same version is back", "a failed stat must not change what is kept");
+    must(unlink("folder/file") == 0, "unlink");
+    expect_no_change("while the file is missing", "look at what stat returns");
+    save("folder/file", "two", 20, 0);
+    expect_one_change("a version that comes back must be compared with the last one seen");
+    lookout_free(lookout);
+}
+
+static void no_memory(void) {
+    save("file", "one", 10, 0);
+    unkind_refuse(UNKIND_MEMORY, 1);
+    lookout = lookout_new("file");
+    if (unkind_has_refused())
+        expect_true(!lookout, "NULL when memory is short", "malloc's result is ignored");
+    else
+        lookout_free(lookout);
 }
 
 static void same_second(void) {
     begin();
-    save("file", "two", 10, 600);
+    save("file", "two", 10, 600 * MILLISECOND);
     expect_one_change("st_mtime counts whole seconds");
+    lookout_free(lookout);
+}
+
+static void same_tick(void) {
+    begin();
+    save("file", "longer", 10, 100 * MILLISECOND);
+    expect_one_change("the dates are the same, and only the length is not");
+    save("file", "", 10, 100 * MILLISECOND);
+    expect_one_change("a file may get shorter too, and even be empty");
+    lookout_free(lookout);
 }
 
 static void older(void) {
     begin();
-    save("file", "old", 5, 100);
+    save("file", "old", 5, 100 * MILLISECOND);
     expect_one_change("a version need not be newer to be different");
+    save("file", "odd", 5, 50 * MILLISECOND);
+    expect_one_change("it may be older by less than a second");
+    lookout_free(lookout);
 }
 
 static void swapped(void) {
     begin();
-    save("other", "two", 10, 100);
+    save("other", "two", 10, 100 * MILLISECOND);
     must(rename("other", "file") == 0, "rename");
-    expect_one_change("the name now leads to another file, which has another inode");
+    expect_one_change("the name now leads to another file, which has another inode number");
+    lookout_free(lookout);
 }
 
-#define CAUSE "it should only call stat and compare"
+static const char *version_of(const char *name) {
+    struct stat info = status_of(name);
+    return format("(mtime %lld.%09ld, length %lld, inode %llu)", (long long)info.st_mtim.tv_sec,
+                  info.st_mtim.tv_nsec, (long long)info.st_size, (unsigned long long)info.st_ino);
+}
+
+/* Each field has only three values, so that two changes often cancel in a sum or an XOR. */
+static void at_random(void) {
+    const char *const paths[] = {"a", "a", "b"}, *seen[COUNT_OF(paths)];
+    struct lookout *lookouts[COUNT_OF(paths)];
+    save("a", "", 0, 0);
+    save("b", "", 0, 0);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        lookouts[i] = watch(paths[i]);
+        seen[i] = version_of(paths[i]);
+    }
+    random_seed(1);
+    for (int round = 0; round < 400; round++) {
+        size_t i = random_below(COUNT_OF(paths));
+        do { /* a save that leaves the version as it was may count as a change, or not */
+            const char *text = repeated("x", random_below(3));
+            time_t second = random_below(3);
+            save(paths[i], text, second, random_below(3));
+        } while (strcmp(version_of(paths[i]), seen[i]) == 0);
+        const char *now = version_of(paths[i]);
+        expect_case("of three lookouts, one last saw %s and now has %s", seen[i], now);
+        seen[i] = now;
+        lookout = lookouts[i];
+        expect_one_change("compare each field whole and by itself, and keep them in the lookout");
+    }
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        lookout_free(lookouts[i]);
+}
 
 const struct part parts[] = {
-    {"later", later, 0, "a later version is a change, and a read is not", CAUSE},
-    {"same-second", same_second, 4, "so is a second save within the second", CAUSE},
-    {"older", older, 3, "and an older version", CAUSE},
-    {"swapped", swapped, 3, "and another file with the same date and size", CAUSE},
+    {"later", later, 0, "a later version is a change, and a read is not"},
+    {"missing", missing, 0, "nor is a file that is missing for a while"},
+    {"no-memory", no_memory, 0, "lookout_new reports a failure"},
+    {"same-second", same_second, 3, "a second save within the second is a change"},
+    {"same-tick", same_tick, 2, "so is one with the same date and another length"},
+    {"older", older, 2, "and an older version"},
+    {"swapped", swapped, 2, "and another file with the same date and length"},
+    {"at-random", at_random, 1, "three lookouts each see the smallest change"},
     {0},
 };

@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-/* `size` is 1 or more. Returns 0, or -1 with errno set. */
+/* Copies the bytes. `size` is 1 or more. Returns 0, or -1 with errno set if they could not all be
+ * stored, as on a full disk. A later save may still succeed. */
 int carry_save(const void *bytes, size_t size);
 
 /* Returns what the run before this one saved, in memory from malloc, and sets *size. Returns NULL

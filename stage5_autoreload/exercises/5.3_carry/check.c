@@ -1,19 +1,26 @@
 /* Stage 5's own reloader calls execv, and the check carries on in the new program. */
 #include "carry.h"
+
 #include "fake_time.h"
 #include "part.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+
+extern char **environ;
 
 #define UNLINK "unlink it as soon as it is open, or use tmpfile"
 
-enum { LARGE = 300000, RELOADS = 5 };
+enum { LARGE = 300000, SAVES = 20 };
 
 static void save(const void *bytes, size_t size) {
-    expect_number("carry_save", carry_save(bytes, size), 0, NULL);
+    char *copy = memcpy(lasting(size), bytes, size);
+    expect_number("carry_save", carry_save(copy, size), 0, "there is a limit on the size");
+    memset(copy, '?', size); /* the caller may use its memory again */
 }
 
 /* The folder is this part's own, and TMPDIR names it too. */
@@ -45,21 +52,42 @@ static void reload_into(const char *part, ioloop_callback *hook, void *arg) {
     expect_failed("a reload", "none", "execv failed: is the environment too large?");
 }
 
+static void expect_nothing(const char *when, const char *cause) {
+    expect_true(!carry_load(&(size_t){0}), format("carry_load to find nothing %s", when), cause);
+}
+
 static void expect_loaded(const void *expected, size_t size, const char *cause) {
-    struct buffer loaded = {0};
+    struct buffer loaded = {.size = 1234567};
     loaded.data = carry_load(&loaded.size);
     expect_true(loaded.data, "carry_load to find something",
                 "memory does not survive execv; a kept descriptor does, and so does its position");
+    expect_number("the size that was loaded", (long)loaded.size, (long)size, cause);
     expect_bytes("what was loaded", &loaded, expected, size, cause);
     free(loaded.data);
-    expect_true(!carry_load(&loaded.size), "a second carry_load to find nothing", NULL);
     expect_number(
         "the descriptors that are open after carry_load", count_open_descriptors(), 3,
         "close the one that was inherited, and keep only one however many saves there are");
+    expect_nothing("at a second call", "the first call must use up what was saved");
+}
+
+/* Every value is there, in no pattern, with a 0 first. */
+static const char *some_bytes(size_t size) {
+    char *bytes = lasting(size);
+    random_seed((unsigned)size);
+    for (size_t i = 1; i < size; i++)
+        bytes[i] = (char)random_below(256);
+    return bytes;
 }
 
 static void first_run(void) {
-    expect_true(!carry_load(&(size_t){0}), "carry_load to find nothing", NULL);
+    FILE *unrelated = tmpfile();
+    must(unrelated && fputs("not for carry.c", unrelated) >= 0 && fflush(unrelated) == 0,
+         "tmpfile");
+    int before = count_open_descriptors();
+    expect_nothing("in the first run", "it takes some other descriptor for its own");
+    expect_number("the open descriptors", count_open_descriptors(), before,
+                  "with nothing to load, it must open and close nothing");
+    fclose(unrelated);
 }
 
 static void save_text(void *text) {
@@ -74,58 +102,105 @@ static void after_small(void) {
     expect_loaded("hello", 5, "a descriptor keeps its position, and stdio's buffer is not kept");
 }
 
-static char *large_bytes(void) {
-    char *bytes = lasting(LARGE);
-    for (size_t i = 0; i < LARGE; i++)
-        bytes[i] = (char)(i % 251);
-    return bytes;
-}
-
-static void save_large(void *bytes) {
-    save(bytes, LARGE);
+static void save_large(void *arg) {
+    (void)arg;
+    save(some_bytes(LARGE), LARGE);
 }
 
 static void large(void) {
-    reload_into("after-large", save_large, large_bytes());
+    reload_into("after-large", save_large, NULL);
 }
 
+/* If the bytes came neither by a descriptor nor in the environment, they came under some name. */
 static void after_large(void) {
-    expect_loaded(large_bytes(), LARGE, "they are bytes, and not a string");
+    size_t environment_size = 0;
+    for (char **variable = environ; *variable; variable++)
+        environment_size += strlen(*variable);
+    bool is_nameless = count_open_descriptors() > 3 || environment_size >= LARGE;
+    expect_loaded(some_bytes(LARGE), LARGE, "they are bytes, and not a string");
+    expect_true(is_nameless, "no named file to hold the bytes during the reload", UNLINK);
 }
 
-static void save_twice(void *text) {
-    save_text(TEXT("an earlier and longer save"));
+static void save_often(void *text) {
+    save_text(TEXT("a"));
+    int after_one = count_open_descriptors();
+    for (size_t i = 1; i < SAVES; i++)
+        save(some_bytes(1000 * i), 1000 * i);
     save_text(text);
+    expect_between("the descriptors that twenty more saves leave open",
+                   count_open_descriptors() - after_one, 0, 1,
+                   "use the same file again, or close the one before");
+    expect_nothing("in the run that saved", "it returns only what the run before this one saved");
 }
 
 static void twice(void) {
-    reload_into("after-twice", save_twice, TEXT("last"));
+    expect_nothing("in the first run", NULL);
+    reload_into("after-twice", save_often, TEXT("last"));
 }
 
 static void after_twice(void) {
     expect_loaded("last", 4, "each save must replace the whole of the one before");
 }
 
-static void again(void) {
-    const char *so_far = getenv("CHECK_RELOADS");
-    if (so_far)
-        expect_loaded(so_far, strlen(so_far), NULL);
-    char *next = format("%s+", so_far ? so_far : "");
-    must(setenv("CHECK_RELOADS", next, true) == 0, "setenv");
-    if (strlen(next) <= RELOADS)
-        reload_into("again", save_text, next);
+static void save_some(void *size) {
+    if (*(size_t *)size > 0)
+        save(some_bytes(*(size_t *)size), *(size_t *)size);
 }
 
-#define CAUSE "carry_load waits on a pipe, carry_save has filled one, or a size is wrong"
+/* Each run saves so many bytes. The environment says which run this is. */
+static void again(void) {
+    static size_t sizes[] = {70000, 1, 0, 4096, 65536, 0};
+    const char *setting = getenv("CHECK_RUN");
+    size_t number = setting ? strtoul(setting, NULL, 10) : 0;
+    expect_case("after reload %zu", number);
+    if (number > 0 && sizes[number - 1] > 0)
+        expect_loaded(some_bytes(sizes[number - 1]), sizes[number - 1],
+                      "something is left over from an earlier run's save");
+    else
+        expect_nothing("when the run before saved nothing", "an older save is still passed on");
+    must(setenv("CHECK_RUN", format("%zu", number + 1), true) == 0, "setenv");
+    if (number < COUNT_OF(sizes))
+        reload_into("again", save_some, &sizes[number]);
+}
+
+/* A limit on the size of files stands in for a full disk. An answer that it does not hinder may
+ * succeed. */
+static void save_on_full_disk(void *arg) {
+    struct rlimit usual, tight;
+    must(getrlimit(RLIMIT_FSIZE, &usual) == 0, "getrlimit");
+    tight = (struct rlimit){.rlim_cur = LARGE - 10, .rlim_max = usual.rlim_max};
+    const char *bytes = some_bytes(LARGE);
+    signal(SIGXFSZ, SIG_IGN);
+    must(setrlimit(RLIMIT_FSIZE, &tight) == 0, "setrlimit");
+    int result = carry_save(bytes, LARGE);
+    must(setrlimit(RLIMIT_FSIZE, &usual) == 0, "setrlimit");
+    if (result != 0) {
+        expect_number("carry_save on a full disk", result, -1, "a failure is -1");
+        save_large(arg);
+    }
+}
+
+static void full_disk(void) {
+    reload_into("after-full-disk", save_on_full_disk, NULL);
+}
+
+static void after_full_disk(void) {
+    expect_loaded(some_bytes(LARGE), LARGE,
+                  "carry_save returned 0, although the disk had no room for the last ten bytes");
+}
+
+#define PIPE "carry_save has filled a pipe that nobody reads, or carry_load waits on one"
 
 const struct part parts[] = {
-    {"first-run", first_run, 0, "the first run finds nothing", CAUSE},
-    {"small", small, 4, "five bytes come through a reload", CAUSE},
-    {"large", large, 2, "so do 300,000, of every value", CAUSE},
-    {"twice", twice, 2, "of two saves, the last counts, and nothing leaks", CAUSE},
-    {"again", again, 2, "it works for five reloads in a row", CAUSE},
-    {"after-small", after_small, 0, NULL, NULL},
-    {"after-large", after_large, 0, NULL, NULL},
-    {"after-twice", after_twice, 0, NULL, NULL},
+    {"first-run", first_run, 0, "the first run finds nothing", "carry_load waits on a descriptor"},
+    {"small", small, 3, "five bytes come through a reload", PIPE},
+    {"large", large, 2, "so do 300,000, of every value", PIPE},
+    {"twice", twice, 2, "of many saves, the last counts, and nothing leaks", PIPE},
+    {"again", again, 2, "it works for six reloads in a row, some with no save", PIPE},
+    {"full-disk", full_disk, 1, "a save that fails says so", PIPE},
+    {"after-small", after_small},
+    {"after-large", after_large},
+    {"after-twice", after_twice},
+    {"after-full-disk", after_full_disk},
     {0},
 };

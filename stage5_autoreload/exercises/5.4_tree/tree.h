@@ -2,8 +2,9 @@
 #ifndef EXERCISE_TREE_H
 #define EXERCISE_TREE_H
 
-#include "image.h" /* only so that st_mtim works on macOS */
+#include "image.h" /* so that st_mtim works on macOS */
 #include "periodic.h"
+#include "unkind.h" /* lets the check make calls fail */
 
 struct tree;
 
@@ -12,6 +13,7 @@ struct tree;
 struct tree *tree_watch(struct ioloop *loop, const char *path, int64_t interval,
                         void (*changed)(void));
 
+/* Ends the watch, and leaves nothing open or on the loop. `changed` never calls this. */
 void tree_free(struct tree *tree);
 
 #endif

@@ -1,4 +1,4 @@
-/* Exercise 3.3, solved. The news is in the flags, and the pipe only wakes the loop. */
+/* Exercise 3.3, solved. The flags say which signals came, and the pipe only wakes the loop. */
 #include "signals.h"
 
 #include <errno.h>

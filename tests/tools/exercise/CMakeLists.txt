@@ -1,180 +1,95 @@
-# bin/exercise, and for each exercise a recipe: the command that links a learner's file with the
-# check and the stages, a word a line. The exercises are found by their folders' names.
+# bin/exercise, its tests, and the exercises and labs, which are found by their folders' names.
 
-set(recipes "${IOLOOP_BUILD}/exercises")
+include(recipes.cmake)
 
-# ---- What a learner's file is compiled with ----
-
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-if(NOT CMAKE_CROSSCOMPILING AND NOT IOLOOP_SANITIZE)
-  include(CheckCSourceRuns)
-  string(JOIN " " CMAKE_REQUIRED_FLAGS ${sanitizers})
-  check_c_source_runs("int main(void) { return 0; }" IOLOOP_SANITIZERS_WORK)
-  set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
-  check_c_source_runs("int main(void) { return 0; }" IOLOOP_TSAN_WORKS)
-  unset(CMAKE_REQUIRED_FLAGS)
-endif()
-if(IOLOOP_SANITIZE OR NOT IOLOOP_SANITIZERS_WORK)
-  set(sanitizers "") # in the first case, IOLOOP_INSTRUMENT brings them
-endif()
-separate_arguments(user_flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
-set(compiler "${CMAKE_C_COMPILER}" ${user_flags} ${IOLOOP_INSTRUMENT} -std=gnu11 -gdwarf-4 -pthread
-             -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes)
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  list(APPEND compiler -Wno-format-truncation) # the tasks say how long a text can be
-endif()
-if(CMAKE_OSX_SYSROOT)
-  list(APPEND compiler -isysroot "${CMAKE_OSX_SYSROOT}")
-endif()
-
-# ---- What it is linked with ----
+# ---- What a check is linked with ----
 
 add_library(check_kit STATIC kit/part.c kit/in_order.c)
 target_include_directories(check_kit PUBLIC kit)
 target_link_libraries(check_kit PUBLIC harness_kit unit)
 
-set(stage1 "${IOLOOP_ROOT}/${IOLOOP_STAGE_1}")
-add_library(check_page STATIC "${stage1}/exercises/page.c" "${stage1}/fetcher/blocking_fetch.c")
-target_include_directories(check_page PUBLIC "${stage1}/exercises")
-target_link_libraries(check_page PUBLIC stage1_fetcher)
+add_library(leak_finder OBJECT kit/leak_finder.c)
 
-# TARGET_tsan is TARGET compiled for TSan, which must see every lock and atomic in a program.
-function(add_tsan_twin target kind)
-  if(TARGET ${target}_tsan)
-    return()
+# check_helpersN is all that a check of stage N may use: the kit, the library so far, and the files
+# in exercises/ of that stage and the earlier ones.
+set(earlier stage1_fetcher check_kit)
+foreach(stage RANGE 1 5)
+  if(NOT TARGET stage${stage}_library)
+    break()
   endif()
-  get_target_property(folder ${target} SOURCE_DIR)
-  get_target_property(sources ${target} SOURCES)
-  list(TRANSFORM sources PREPEND "${folder}/" REGEX "^[^/]")
-  add_library(${target}_tsan ${kind} ${sources})
-  set_target_properties(${target}_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF
-    INCLUDE_DIRECTORIES "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
-    COMPILE_DEFINITIONS "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
-  target_compile_options(${target}_tsan PRIVATE -fsanitize=thread
-    "--include=${IOLOOP_ROOT}/.cmake/tsan_signals.h")
-  add_dependencies(exercise ${target}_tsan)
-endfunction()
-set_source_files_properties("${IOLOOP_ROOT}/${IOLOOP_STAGE_3}/loop/ioloop.c"
-  PROPERTIES COMPILE_DEFINITIONS selector_select=fake_clock_select)
-
-# The libraries for a stage's exercises, each ahead of those that it uses.
-function(list_libraries result stage)
-  set(libraries stage1_fetcher stage1_library check_kit harness_kit unit)
+  set(folder "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}")
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/exercises/*.c")
   if(stage EQUAL 1)
-    list(PREPEND libraries check_page)
+    list(APPEND sources "${folder}/fetcher/blocking_fetch.c") # for page.c
   endif()
-  foreach(number IN ITEMS 2 3 4 5)
-    if(number LESS_EQUAL stage)
-      list(PREPEND libraries stage${number}_library)
-    endif()
-  endforeach()
-  foreach(number IN ITEMS 1 2 3 4 5)
-    file(GLOB helpers CONFIGURE_DEPENDS "${IOLOOP_ROOT}/${IOLOOP_STAGE_${number}}/exercises/*.c")
-    list(FILTER helpers EXCLUDE REGEX "/page.c$")
-    if(number LESS_EQUAL stage AND helpers)
-      if(NOT TARGET check_helpers${number})
-        add_library(check_helpers${number} STATIC ${helpers})
-        target_include_directories(check_helpers${number} PUBLIC
-          "${IOLOOP_ROOT}/${IOLOOP_STAGE_${number}}/exercises" ../../fake_clock)
-        target_link_libraries(check_helpers${number} PUBLIC ${libraries})
-      endif()
-      list(PREPEND libraries check_helpers${number})
-    endif()
-  endforeach()
-  set(${result} ${libraries} PARENT_SCOPE)
-endfunction()
+  if(sources)
+    add_library(check_helpers${stage} STATIC ${sources})
+    set(reach PUBLIC)
+  else()
+    add_library(check_helpers${stage} INTERFACE)
+    set(reach INTERFACE)
+  endif()
+  target_include_directories(check_helpers${stage} ${reach} "${folder}/exercises" ../../fake_clock)
+  target_link_libraries(check_helpers${stage} ${reach} stage${stage}_library ${earlier})
+  set(earlier check_helpers${stage})
+endforeach()
 
 # ---- The runner ----
 
-add_library(exercise_parts STATIC catalogue.c judge.c strays.c)
+add_library(exercise_parts STATIC assess.c build.c catalogue.c diagnose.c run_limits.c machine.c
+  orphans.c run_part.c score.c steps.c)
 target_link_libraries(exercise_parts PUBLIC harness_kit)
-list(JOIN sanitizers " " sanitizers)
 target_compile_definitions(exercise_parts PUBLIC "CHECKOUT=\"${IOLOOP_ROOT}\""
-  "RECIPES=\"${recipes}\"" "SANITIZERS=\"${sanitizers}\"")
+  "RECIPES=\"${recipes}\"" HAS_LOOP=$<TARGET_EXISTS:stage3_library>)
 
-add_executable(exercise main.c study.c grade.c reports.c export.c)
+add_executable(exercise main.c study.c checking.c running.c progress.c grade.c reports.c export.c)
+if(TARGET stage3_library) # stage 1 or 2, built alone, has no loop
+  target_sources(exercise PRIVATE watching.c)
+  target_link_libraries(exercise PRIVATE stage3_library)
+endif()
+put_in_bin(exercise)
+add_dependencies(exercise harness leak_finder)
+add_probe(asan ${asan_flags})
+add_probe(tsan ${tsan_flags})
+
 add_executable(exercise_proof proof.c)
-add_executable(exercise_runner runner_test.c)
+file(GLOB sources CONFIGURE_DEPENDS tests/*.c)
+add_executable(exercise_runner ${sources})
+target_include_directories(exercise_runner PRIVATE .)
+target_compile_definitions(exercise_runner PRIVATE "CMAKE=\"${CMAKE_COMMAND}\"")
 foreach(program IN ITEMS exercise exercise_proof exercise_runner)
   target_link_libraries(${program} PRIVATE exercise_parts)
 endforeach()
-target_compile_definitions(exercise_runner PRIVATE "CMAKE=\"${CMAKE_COMMAND}\"")
-put_in_bin(exercise)
 add_dependencies(exercise_proof exercise)
-add_dependencies(exercise_runner exercise)
+add_dependencies(exercise_runner exercise_proof)
 add_scenario_tests(exercise_runner LABELS exercises)
 
-# ---- The exercises ----
-
-function(add_exercise stage folder)
-  string(REGEX MATCH "/([0-9]+\\.[0-9]+)_([a-z_]+)$" matched "${folder}")
-  set(id ${CMAKE_MATCH_1})
-  set(name ${CMAKE_MATCH_2})
-  list_libraries(libraries ${stage})
-
-  add_library(check_${id} OBJECT "${folder}/check.c")
-  target_include_directories(check_${id} PUBLIC "${folder}")
-  foreach(number IN ITEMS 1 2 3 4 5)
-    if(number LESS_EQUAL stage)
-      target_include_directories(check_${id} PUBLIC "${IOLOOP_ROOT}/${IOLOOP_STAGE_${number}}/exercises")
-    endif()
-  endforeach()
-  target_link_libraries(check_${id} PUBLIC ${libraries})
-  set(words ${compiler}
-    "-I$<JOIN:$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:check_${id},INCLUDE_DIRECTORIES>>,\n-I>"
-    "$<TARGET_OBJECTS:check_${id}>")
-
-  # The check linked with the starter. The runner asks this one what parts there are.
-  add_executable(starter_${id} "${folder}/${name}.c")
-  set_target_properties(starter_${id} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${recipes}")
-  target_link_libraries(starter_${id} PRIVATE check_${id})
-  add_dependencies(exercise starter_${id})
-  if(stage GREATER 2)
-    target_link_libraries(starter_${id} PRIVATE fake_clock)
-    target_include_directories(check_${id} PRIVATE ../../fake_clock)
-    list(APPEND words "$<JOIN:$<TARGET_OBJECTS:fake_clock>,\n>")
-  endif()
-  foreach(library IN LISTS libraries)
-    list(APPEND words "$<TARGET_FILE:${library}>")
-  endforeach()
-  list(JOIN words "\n" words)
-  file(GENERATE OUTPUT "${recipes}/${id}.txt" CONTENT "${words}\n-lm\n")
-  if(IOLOOP_TSAN_WORKS AND NOT IOLOOP_SANITIZE)
-    add_tsan_twin(check_${id} OBJECT)
-    if(stage GREATER 2)
-      add_tsan_twin(fake_clock OBJECT)
-    endif()
-    foreach(library IN LISTS libraries)
-      add_tsan_twin(${library} STATIC)
-    endforeach()
-    string(REGEX REPLACE "(TARGET_OBJECTS|TARGET_FILE):([^>]+)>" "\\1:\\2_tsan>" words "${words}")
-    file(GENERATE OUTPUT "${recipes}/${id}_tsan.txt" CONTENT "${words}\n-fsanitize=thread\n-lm\n")
-  endif()
-
-  if(IOLOOP_WERROR AND EXISTS "${folder}/answers/${name}.c") # for the warnings and the linter
-    add_library(solution_${id} OBJECT "${folder}/answers/${name}.c")
-    target_link_libraries(solution_${id} PRIVATE check_${id})
-  endif()
-  if(stage GREATER 0)
-    set(test stage${stage}.exercise.${id})
-    add_test(NAME ${test} COMMAND exercise_proof ${id})
-    add_test(NAME ${test}.wrong COMMAND exercise_proof ${id} wrong CONFIGURATIONS full)
-    add_test(NAME ${test}.valgrind COMMAND exercise_proof ${id} valgrind CONFIGURATIONS full)
-    set_tests_properties(${test} ${test}.wrong ${test}.valgrind PROPERTIES
-      LABELS "stage${stage};exercises" SKIP_RETURN_CODE 77)
-  endif()
-endfunction()
+# ---- The exercises and labs ----
 
 set(index "")
 foreach(stage IN LISTS IOLOOP_STAGES)
-  file(GLOB folders CONFIGURE_DEPENDS "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}/exercises/*.*_*")
+  set(top "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}")
+  find_lab(lab${stage} ${stage} "${top}/lab")
+  file(GLOB folders CONFIGURE_DEPENDS "${top}/exercises/*.*_*")
   foreach(folder IN LISTS folders)
     add_exercise(${stage} "${folder}")
-    string(APPEND index "${folder}\n")
   endforeach()
+  find_lab(capstone ${stage} "${top}/capstone")
 endforeach()
-file(WRITE "${recipes}/index.txt" "${index}")
+write_index(index.txt)
+foreach(id IN LISTS index)
+  add_proofs(${id})
+endforeach()
 
-# The runner's own tests use this one, so that they give no solution away.
-add_exercise(0 "${CMAKE_CURRENT_SOURCE_DIR}/0.1_sample")
-file(WRITE "${recipes}/sample-index.txt" "${CMAKE_CURRENT_SOURCE_DIR}/0.1_sample\n")
+# The runner's own tests use these, so that they give no solution away.
+set(index "")
+add_exercise(1 "${CMAKE_CURRENT_SOURCE_DIR}/0.1_sample")
+find_lab(lab0 1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_lab")
+find_lab(capstone0 1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_capstone")
+write_index(sample-index.txt)
+
+set(index "")
+if(TARGET stage5_library)
+  add_exercise(5 "${CMAKE_CURRENT_SOURCE_DIR}/tests/first_format/0.2_year")
+endif()
+write_index(first-format-index.txt)

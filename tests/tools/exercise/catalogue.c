@@ -1,4 +1,4 @@
-/* Reads the list of exercises that CMake wrote. */
+/* Reads the list of exercises, and their recipes, which CMake wrote. */
 #include "catalogue.h"
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 void refuse(const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
+    fflush(stdout);
     fprintf(stderr, "exercise: %s\n", vformat(pattern, arguments));
     va_end(arguments);
     exit(EXIT_USAGE);
@@ -17,33 +18,55 @@ const char *exercise_file(const struct exercise *exercise, const char *name) {
     return format("%s/%s", exercise->folder, name);
 }
 
-const char *exercise_source(const struct exercise *exercise) {
-    return format("%s.c", exercise->name);
+struct args files_in(const struct exercise *exercise, const char *folder) {
+    struct args paths = {0};
+    for (size_t i = 0; i < exercise->files.count; i++)
+        args_add(&paths, format("%s/%s", folder, exercise->files.items[i]));
+    return paths;
 }
 
-const char *exercise_solution(const struct exercise *exercise) {
-    const char *path = exercise_file(exercise, format("answers/%s", exercise_source(exercise)));
-    return file_exists(path) ? path : NULL;
+bool has_solution(const struct exercise *exercise) {
+    return file_exists(exercise_file(exercise, format("answers/%s", exercise->files.items[0])));
+}
+
+struct args recipe_values(const struct exercise *exercise, const char *key) {
+    struct args values = {0};
+    const char *start = format("%s ", key);
+    for (size_t i = 0; i < exercise->recipe.count; i++) {
+        if (starts_with(exercise->recipe.items[i], start))
+            args_add(&values, exercise->recipe.items[i] + strlen(start));
+    }
+    return values;
+}
+
+const char *recipe_value(const struct exercise *exercise, const char *key) {
+    struct args values = recipe_values(exercise, key);
+    return values.count ? values.items[0] : NULL;
 }
 
 /* The task's first line is "# ID Title". */
-static struct exercise *read_exercise(const char *folder) {
+static struct exercise *read_exercise(const char *id) {
     struct exercise *exercise = lasting(sizeof *exercise);
-    const char *base = strrchr(folder, '/') + 1;
-    exercise->id = format("%.*s", (int)strcspn(base, "_"), base);
-    exercise->name = base + strlen(exercise->id) + 1;
-    exercise->folder = folder;
+    exercise->id = id;
+    exercise->recipe = lines_of(file_text(format(RECIPES "/%s.txt", id)));
+    exercise->folder = recipe_value(exercise, "folder");
+    exercise->stage = (int)strtol(recipe_value(exercise, "stage"), NULL, 10);
+    exercise->is_lab = recipe_value(exercise, "lab") != NULL;
+    exercise->files = recipe_values(exercise, "file");
     struct args task = lines_of(file_text(exercise_file(exercise, "README.md")));
-    exercise->title = replaced(task.count ? task.items[0] : "", format("# %s ", exercise->id), "");
+    exercise->title = replaced(task.count ? task.items[0] : "", format("# %s ", id), "");
     return exercise;
 }
 
 const struct exercise *catalogue(void) {
+    static struct exercise *first;
+    if (first)
+        return first;
     const char *index = getenv("EXERCISE_INDEX");
-    struct args folders = lines_of(file_text(index ? index : RECIPES "/index.txt"));
-    struct exercise *first = NULL, **last = &first;
-    for (size_t i = 0; i < folders.count; i++, last = &(*last)->next)
-        *last = read_exercise(folders.items[i]);
+    struct args ids = lines_of(file_text(index ? index : RECIPES "/index.txt"));
+    struct exercise **last = &first;
+    for (size_t i = 0; i < ids.count && *ids.items[i]; i++, last = &(*last)->next)
+        *last = read_exercise(ids.items[i]);
     return first;
 }
 

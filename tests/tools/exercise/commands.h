@@ -2,16 +2,39 @@
 #ifndef EXERCISE_COMMANDS_H
 #define EXERCISE_COMMANDS_H
 
-#include "catalogue.h"
+#include "assess.h"
 
-extern const char *invoked_as; /* argv[0], for commands that the learner is told to type */
+/* What a learner asked for. */
+struct study_request {
+    const char *invoked_as;  /* argv[0] */
+    const char *work;        /* the folder that holds their files */
+    const char *work_option; /* as they would type it, or "" for the usual folder */
+    const struct exercise *exercise;
+    const char *const *words; /* the arguments after the ID; it ends with NULL */
+    bool all, valgrind, watch;
+};
 
-/* study.c: for a learner. `work` is the folder that holds their files. */
-int study_list(const char *work);
-int study_start(const struct exercise *exercise, const char *work);
-int study_check(const struct exercise *exercise, const char *work);
-int study_hint(const struct exercise *exercise, const char *work);
-int study_solution(const struct exercise *exercise, const char *work);
+/* study.c */
+int study_list(const struct study_request *request);
+int study_start(const struct study_request *request);
+int study_task(const struct study_request *request);
+int study_hint(const struct study_request *request);
+int study_solution(const struct study_request *request);
+
+/* What the learner should type to give this command for the same exercise, in backquotes. */
+const char *suggestion(const struct study_request *request, const char *command, const char *word);
+
+/* checking.c */
+int study_check(const struct study_request *request);
+struct plan
+plan_for(const struct study_request *request); /* refuses a word that is no step or part */
+
+/* watching.c */
+int study_watch(const struct study_request *request);
+
+/* running.c */
+int study_run(const struct study_request *request);
+int study_debug(const struct study_request *request);
 
 /* grade.c. `folders` ends with NULL. Any of the rest may be NULL. */
 struct grading {

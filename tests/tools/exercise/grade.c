@@ -1,5 +1,5 @@
-/* Scores submitted folders. Only each exercise's one .c file is taken from a submission. The header
- * and the check are this checkout's. */
+/* Scores submitted folders. Only the files that a learner writes are taken from a submission. The
+ * headers and the check are this checkout's. */
 #include "commands.h"
 #include "reports.h"
 
@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* A stage's number means its exercises, and not its lab. */
 static bool is_meant(const struct exercise *exercise, const char *word) {
     return strcmp(exercise->id, word) == 0 || starts_with(exercise->id, format("%s.", word));
 }
@@ -20,7 +21,7 @@ static struct args choose(const char *only) {
             if (is_meant(exercise, words.items[i]))
                 args_add(&used, words.items[i]);
         }
-        if (!only || used.count > before)
+        if (only ? used.count > before : !exercise->is_lab)
             args_add(&ids, exercise->id);
     }
     for (size_t i = 0; i < words.count; i++) {
@@ -28,13 +29,13 @@ static struct args choose(const char *only) {
             refuse("--only: there is no exercise or stage %s", words.items[i]);
     }
     if (ids.count == 0)
-        refuse("--only takes IDs or stages, such as 1.3,1.4,2");
+        refuse("--only takes IDs or stages, such as 1.3,1.4,2,lab3");
     return ids;
 }
 
 /* A student may hand in the work folder, the whole checkout, or just the files. */
-static const char *find_answer(const char *folder, const struct exercise *exercise) {
-    const char *source = exercise_source(exercise);
+static const char *find_file(const char *folder, const struct exercise *exercise,
+                             const char *source) {
     const char *const places[] = {format("%s/%s/%s", folder, exercise->id, source),
                                   format("%s/work/%s/%s", folder, exercise->id, source),
                                   format("%s/%s", folder, source)};
@@ -45,12 +46,24 @@ static const char *find_answer(const char *folder, const struct exercise *exerci
     return places[0];
 }
 
+static void warn_once(const char *caveat) {
+    static struct args given;
+    if (*caveat && !is_listed(given, caveat)) {
+        fprintf(stderr, "exercise: %s", caveat);
+        args_add(&given, caveat);
+    }
+}
+
 static struct submission mark(const char *folder, struct args ids) {
     struct submission submission = {.name = folder, .count = ids.count};
     submission.reports = lasting(ids.count * sizeof *submission.reports);
     for (size_t i = 0; i < ids.count; i++) {
         const struct exercise *exercise = exercise_named(ids.items[i]);
-        submission.reports[i] = judge(exercise, find_answer(folder, exercise), WITH_SANITIZERS);
+        struct args paths = {0};
+        for (size_t k = 0; k < exercise->files.count; k++)
+            args_add(&paths, find_file(folder, exercise, exercise->files.items[k]));
+        submission.reports[i] = assess(exercise, paths, (struct plan){.keep_going = true});
+        warn_once(submission.reports[i].caveat);
         submission.score += submission.reports[i].score;
         submission.points += submission.reports[i].points;
     }

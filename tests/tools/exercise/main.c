@@ -1,5 +1,6 @@
 /* The exercise runner's command line. */
 #include "commands.h"
+#include "machine.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -10,21 +11,29 @@
 
 static const char help[] =
     "Usage: exercise COMMAND [ARGUMENT]... [OPTION]...\n\n"
-    "For a learner:\n"
-    "  list           the exercises, and how far you are with each\n"
-    "  start ID       put the files in work/ID/ and print the task; nothing is overwritten\n"
-    "  check ID       compile your file and check it; exit 0 only on a pass\n"
-    "  hint ID        the next of three hints\n"
-    "  solution ID    the solution, and why it is so\n"
-    "    --work DIR   keep your files in DIR, and not in the checkout's work/\n\n"
+    "For a learner. An ID is a lab, such as lab1, or an exercise, such as 1.1.\n"
+    "  list                   the labs and exercises, and how far you are with each\n"
+    "  start ID               put the files in work/ID/ and print the task; never overwrites\n"
+    "  task ID [STEP]         print the task, or that of a lab's current step\n"
+    "  check ID [STEP|PART]   compile and check, up to the first failure; exit 0 only on a pass\n"
+    "    --watch              check again after each save\n"
+    "    --all                go on after a failure, and give the score\n"
+    "  hint ID [STEP]         the next of three hints\n"
+    "  debug ID [STEP|PART]   open the failing part in gdb or lldb\n"
+    "  run ID [PROGRAM] ...   run a real program on your lab's code, with these arguments\n"
+    "  solution ID [STEP] [FILE]\n"
+    "                         the solution, and why it is so\n"
+    "    --valgrind           with check, debug or run: use Valgrind\n"
+    "    --work DIR           keep your files in DIR, and not in the checkout's work/\n\n"
     "For an instructor:\n"
-    "  grade DIR...   score each submitted folder; this runs its code, so use a container\n"
-    "    --only LIST  just these exercises or stages, such as 1.3,1.4,2\n"
-    "    --json FILE  write Gradescope's results.json, for one DIR\n"
-    "    --csv FILE   write a row for each DIR\n"
-    "  export DIR     write a student edition, with no solutions, to a new folder\n\n"
+    "  grade DIR...           score each submitted folder; this runs its code, so use a container\n"
+    "    --only LIST          just these, such as 1.3,1.4,2,lab3; a lab counts only if it is "
+    "named\n"
+    "    --json FILE          write Gradescope's results.json, for one DIR\n"
+    "    --csv FILE           write a row for each DIR\n"
+    "  export DIR             write a student edition, with no solutions, to a new folder\n\n"
     "Example:\n"
-    "  exercise start 1.1\n";
+    "  exercise start lab1\n";
 
 /* From the top of the checkout, the short name is the one to show. */
 static const char *default_work(void) {
@@ -33,61 +42,112 @@ static const char *default_work(void) {
     return at_top ? "work" : CHECKOUT "/work";
 }
 
-static int study(const char *command, const char *const *operands, int count, const char *work) {
+static int check_or_watch(const struct study_request *request) {
+    if (!request->watch)
+        return study_check(request);
+#if HAS_LOOP
+    return study_watch(request);
+#else
+    refuse("--watch runs on stage 3's loop, so build the project from its top folder");
+#endif
+}
+
+/* `operands` are the command and its arguments. */
+static int study(struct args operands, struct study_request *request) {
     static const struct {
         const char *name;
-        int (*run)(const struct exercise *, const char *);
-    } commands[] = {{"start", study_start},
-                    {"check", study_check},
-                    {"hint", study_hint},
-                    {"solution", study_solution}};
+        int (*run)(const struct study_request *);
+        size_t words_max; /* after the ID */
+        bool takes_valgrind;
+    } commands[] = {{"start", study_start, 0, false},      {"task", study_task, 1, false},
+                    {"check", check_or_watch, 1, true},    {"hint", study_hint, 1, false},
+                    {"debug", study_debug, 1, true},       {"run", study_run, INT_MAX, true},
+                    {"solution", study_solution, 2, false}};
+    const char *command = operands.items[0];
     if (strcmp(command, "list") == 0)
-        return study_list(work);
+        return study_list(request);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(command, commands[i].name) != 0)
             continue;
-        if (count != 1)
-            refuse("%s takes one ID, such as 1.1", command);
-        return commands[i].run(exercise_named(operands[0]), work);
+        if (operands.count < 2 || operands.count - 2 > commands[i].words_max)
+            refuse("%s takes one ID, such as lab1 or 1.1; see --help", command);
+        if (request->valgrind && !commands[i].takes_valgrind)
+            refuse("--valgrind is for check, debug and run");
+        request->exercise = exercise_named(operands.items[1]);
+        request->words = operands.items + 2;
+        return commands[i].run(request);
     }
     refuse("there is no command %s; see --help", escaped(command, strlen(command)));
 }
 
-const char *invoked_as;
+/* After `run ID` and any of our own two options, the words are the program's. */
+static bool is_for_the_program(struct args operands, const char *next) {
+    return operands.count == 2 && strcmp(operands.items[0], "run") == 0 && next &&
+           strcmp(next, "--valgrind") != 0 && strcmp(next, "--work") != 0 &&
+           !starts_with(next, "--work=");
+}
+
+static struct args read_options(int argc, char **argv, struct study_request *request,
+                                struct grading *grading) {
+    static const struct option options[] = {{"work", required_argument, NULL, 'w'},
+                                            {"only", required_argument, NULL, 'o'},
+                                            {"json", required_argument, NULL, 'j'},
+                                            {"csv", required_argument, NULL, 'c'},
+                                            {"watch", no_argument, NULL, 'W'},
+                                            {"all", no_argument, NULL, 'a'},
+                                            {"valgrind", no_argument, NULL, 'v'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    enum { OPERAND = 1 }; /* what getopt_long returns for one, because of the "-" */
+    struct args operands = {0};
+    for (int found; !is_for_the_program(operands, argv[optind]) &&
+                    (found = getopt_long(argc, argv, "-h", options, NULL)) != -1;) {
+        if (found == 'h')
+            exit(fputs(help, stdout) == EOF);
+        if (found == '?')
+            exit(EXIT_USAGE); /* getopt_long has said why */
+        if (found == OPERAND)
+            args_add(&operands, optarg);
+        else if (found == 'W' || found == 'a' || found == 'v')
+            *(found == 'W'   ? &request->watch
+              : found == 'a' ? &request->all
+                             : &request->valgrind) = true;
+        else if (found == 'w')
+            request->work = optarg;
+        else
+            *(found == 'o'   ? &grading->only
+              : found == 'j' ? &grading->json
+                             : &grading->csv) = optarg;
+    }
+    args_add_all(&operands, (const char *const *)argv + optind);
+    return operands;
+}
 
 int main(int argc, char **argv) {
-    invoked_as = shell_quoted(argv[0]);
-    static const struct option options[] = {
-        {"work", required_argument, NULL, 'w'}, {"only", required_argument, NULL, 'o'},
-        {"json", required_argument, NULL, 'j'}, {"csv", required_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},       {0}};
-    const char *work = default_work();
+    machine_prepare();
+    expect_set_title("the exercise runner itself, and not your code");
+    struct study_request request = {.invoked_as = shell_quoted(argv[0])};
     struct grading grading = {0};
-    for (int found; (found = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        if (found == 'h')
-            return fputs(help, stdout) == EOF;
-        if (found == '?')
-            return EXIT_USAGE; /* getopt_long has said why */
-        *(found == 'w'   ? &work
-          : found == 'o' ? &grading.only
-          : found == 'j' ? &grading.json
-                         : &grading.csv) = optarg;
-    }
-    if (optind == argc) {
+    struct args operands = read_options(argc, argv, &request, &grading);
+    if (operands.count == 0) {
         fputs(help, stderr);
         return EXIT_USAGE;
     }
+    request.work_option = request.work ? format(" --work %s", shell_quoted(request.work)) : "";
+    request.work = request.work ? request.work : default_work();
 
-    expect_set_title("the exercise runner");
-    const char *command = argv[optind], *const *operands = (const char *const *)argv + optind + 1;
-    int count = argc - optind - 1;
+    const char *command = operands.items[0];
+    if ((request.watch || request.all) && strcmp(command, "check") != 0)
+        refuse("--watch and --all are for check");
+    if (strcmp(command, "grade") == 0 && request.valgrind)
+        refuse("--valgrind is for check, debug and run");
     if (strcmp(command, "grade") == 0)
-        return grade(operands, grading);
+        return grade(operands.items + 1, grading);
     if (grading.only || grading.json || grading.csv)
         refuse("--only, --json and --csv are for grade");
     if (strcmp(command, "export") != 0)
-        return study(command, operands, count, work);
-    if (count != 1)
+        return study(operands, &request);
+    if (operands.count != 2)
         refuse("export takes one DIR");
-    return export_edition(operands[0]);
+    return export_edition(operands.items[1]);
 }

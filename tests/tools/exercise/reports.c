@@ -21,14 +21,34 @@ static void write_string(FILE *file, const char *text) {
     putc('"', file);
 }
 
-static void write_test(FILE *file, const struct report *report, const struct finding *finding) {
+static void write_test(FILE *file, const char *name, int score, int points, bool passed,
+                       const char *output) {
     fputs("\n    {\"name\": ", file);
-    write_string(file, format("%s %s: %s", report->exercise->id, finding->name, finding->about));
-    fprintf(file,
-            ", \"score\": %d, \"max_score\": %d, \"status\": \"%s\", \"output\": ", finding->score,
-            finding->points, finding->passed ? "passed" : "failed");
-    write_string(file, report->obstacle ? report->obstacle : finding->why);
+    write_string(file, name);
+    fprintf(file, ", \"score\": %d, \"max_score\": %d, \"status\": \"%s\", \"output\": ", score,
+            points, passed ? "passed" : "failed");
+    write_string(file, output);
     fputs("}", file);
+}
+
+/* A part shows as passed if it has its points. The tests' scores add up to the report's. */
+static void write_tests(FILE *file, const struct report *report) {
+    const char *id = report->exercise->id;
+    for (size_t i = 0; i < report->count; i++) {
+        const struct finding *part = &report->findings[i];
+        const char *output =
+            format("%s%s%s", part->why, is_failure(part) ? part->printed : "", part->details);
+        fputs(i > 0 ? "," : "", file);
+        write_test(
+            file, format("%s %s: %s", id, part->name, part->about), part->score, part->points,
+            part->points > 0 ? part->score > 0 : part->result != NOT_RUN && !is_failure(part),
+            report->obstacle ? report->obstacle : output);
+    }
+    if (report->penalty > 0) {
+        fputs(",", file);
+        write_test(file, format("%s slips", id), -report->penalty, 0, false,
+                   describe_slips(report));
+    }
 }
 
 void write_json(FILE *file, const struct submission *submission) {
@@ -37,11 +57,8 @@ void write_json(FILE *file, const struct submission *submission) {
             "  \"test_output_format\": \"text\",\n  \"tests\": [",
             submission->score);
     for (size_t i = 0; i < submission->count; i++) {
-        const struct report *report = &submission->reports[i];
-        for (size_t part = 0; part < report->count; part++) {
-            fputs(i + part > 0 ? "," : "", file);
-            write_test(file, report, &report->findings[part]);
-        }
+        fputs(i > 0 ? "," : "", file);
+        write_tests(file, &submission->reports[i]);
     }
     fputs("\n  ]\n}\n", file);
 }
@@ -67,8 +84,10 @@ static const char *failures_in(const struct report *report) {
     if (report->obstacle)
         return format("%s: %.*s; ", id, (int)strcspn(report->obstacle, "\n"), report->obstacle);
     for (size_t i = 0; i < report->count; i++) {
-        if (!report->findings[i].passed)
-            text = format("%s%s %s; ", text, id, report->findings[i].name);
+        const struct finding *part = &report->findings[i];
+        if (is_failure(part))
+            text = format("%s%s %s%s; ", text, id, part->name,
+                          part->result == LEAKED ? " (leak)" : "");
     }
     return text;
 }

@@ -2,7 +2,7 @@
 #ifndef EXERCISE_REPORTS_H
 #define EXERCISE_REPORTS_H
 
-#include "judge.h"
+#include "assess.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ struct submission {
     int score, points;
 };
 
-/* Gradescope's results.json, with a test for each part. */
+/* Gradescope's results.json, with a test for each part, and one for what slips cost. */
 void write_json(FILE *file, const struct submission *submission);
 
 /* RFC 4180. The heading is for submissions with the same exercises as this one. */

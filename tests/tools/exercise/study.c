@@ -1,134 +1,153 @@
-/* A learner's commands. Beside the files to edit, work/ID/ has two records: .hints, the number of
- * hints seen, and .passed, a copy of the last answer that passed. */
+/* The learner's commands that only show text: list, start, task, hint and solution. */
 #include "commands.h"
-#include "judge.h"
+#include "progress.h"
+#include "steps.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define HINT "## Hint "
 
-static const char *work_file(const struct exercise *exercise, const char *work, const char *name) {
-    return format("%s/%s/%s", work, exercise->id, name);
+const char *suggestion(const struct study_request *request, const char *command, const char *word) {
+    return format("`%s%s %s %s%s%s`", request->invoked_as, request->work_option, command,
+                  request->exercise->id, word ? " " : "", word ? word : "");
 }
 
-static void make_work_folder(const struct exercise *exercise, const char *work) {
-    const char *const folders[] = {work, work_file(exercise, work, "")};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (mkdir(folders[i], 0777) < 0 && errno != EEXIST)
-            refuse("cannot make %s: %s", folders[i], strerror(errno));
+/* ---- list ---- */
+
+static const char *const progress_words[] = {[NOT_STARTED] = "-",
+                                             [STARTED] = "started",
+                                             [HAS_PASSED] = "passed",
+                                             [CHANGED_SINCE_PASS] = "changed"};
+
+static void list_labs(const char *work) {
+    bool has_any = false;
+    for (const struct exercise *lab = catalogue(); lab; lab = lab->next) {
+        if (!lab->is_lab)
+            continue;
+        enum progress progress = progress_of(lab, work);
+        printf("%-9s %-8s %d of %d steps  %s\n", lab->id, progress_words[progress],
+               progress == NOT_STARTED ? 0 : steps_passed(lab, work), step_count(lab), lab->title);
+        has_any = true;
     }
+    if (has_any)
+        printf("\n");
 }
 
-static long hints_seen(const struct exercise *exercise, const char *work) {
-    const char *record = work_file(exercise, work, ".hints");
-    long seen = file_exists(record) ? strtol(file_text(record), NULL, 10) : 0;
-    return seen > 0 ? seen : 0;
-}
-
-static const char *progress(const struct exercise *exercise, const char *work) {
-    const char *answer = work_file(exercise, work, exercise_source(exercise));
-    const char *passed = work_file(exercise, work, ".passed");
-    if (!file_exists(answer))
-        return "-";
-    if (!file_exists(passed))
-        return "started";
-    return strcmp(file_text(answer), file_text(passed)) == 0 ? "passed" : "changed";
-}
-
-int study_list(const char *work) {
+int study_list(const struct study_request *request) {
+    list_labs(request->work);
     int passed = 0, count = 0;
     for (const struct exercise *exercise = catalogue(); exercise; exercise = exercise->next) {
-        const char *state = progress(exercise, work);
-        printf("%s  %-8s %s\n", exercise->id, state, exercise->title);
-        passed += strcmp(state, "passed") == 0;
+        if (exercise->is_lab)
+            continue;
+        enum progress progress = progress_of(exercise, request->work);
+        printf("%s  %-8s %s\n", exercise->id, progress_words[progress], exercise->title);
+        passed += progress == HAS_PASSED;
         count++;
     }
     printf("%d of %d passed\n", passed, count);
     return EXIT_SUCCESS;
 }
 
-int study_start(const struct exercise *exercise, const char *work) {
-    make_work_folder(exercise, work);
-    printf("%s\n", file_text(exercise_file(exercise, "README.md")));
-    const char *const names[] = {"README.md", format("%s.h", exercise->name),
-                                 exercise_source(exercise)};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *copy = work_file(exercise, work, names[i]);
-        const char *text = file_text(exercise_file(exercise, names[i]));
-        FILE *file = fopen(copy, "wx"); /* x: fail if it exists */
-        if (file ? fputs(text, file) == EOF || fclose(file) == EOF : errno != EEXIST)
-            refuse("cannot write %s: %s", copy, strerror(errno));
-        printf("%s %s\n", file ? "Wrote" : "Kept your", copy);
+/* ---- start and task ---- */
+
+/* The step that the learner named, or else the one that they are at. */
+static int step_wanted(const struct study_request *request) {
+    const char *word = request->words[0];
+    int step =
+        word ? step_named(request->exercise, word) : current_step(request->exercise, request->work);
+    if (word && step == 0)
+        refuse("%s has no step %s", request->exercise->id, escaped(word, strlen(word)));
+    return step;
+}
+
+static void copy_unless_there(const struct study_request *request, const char *original,
+                              bool is_to_edit) {
+    const char *copy =
+        format("%s%s", work_folder(request->exercise, request->work), strrchr(original, '/'));
+    const char *text = file_text(original);
+    FILE *file = fopen(copy, "wx"); /* x: fail if it exists */
+    if (file ? fputs(text, file) == EOF || fclose(file) == EOF : errno != EEXIST)
+        refuse("cannot write %s: %s", copy, strerror(errno));
+    bool differs = !file && !is_to_edit && strcmp(file_text(copy), text) != 0;
+    printf("%s %s%s\n", file ? "Wrote" : "Kept your", copy,
+           differs ? format(", but the one that counts is different: %s", original) : "");
+}
+
+int study_start(const struct study_request *request) {
+    const struct exercise *exercise = request->exercise;
+    make_work_folder(exercise, request->work);
+    printf("%s\n", step_task(exercise, 0));
+    if (exercise->is_lab) {
+        bool is_new = progress_of(exercise, request->work) == NOT_STARTED;
+        if (is_new)
+            record_check(exercise, request->work, "", false, 0);
+        printf("%s\n", step_task(exercise, current_step(exercise, request->work)));
     }
-    printf("Edit %s only. Then `%s check %s`, or `%s hint %s`.\n", exercise_source(exercise),
-           invoked_as, exercise->id, invoked_as, exercise->id);
+    copy_unless_there(request, exercise_file(exercise, "README.md"), false);
+    struct args headers = recipe_values(exercise, "header");
+    for (size_t i = 0; i < headers.count; i++)
+        copy_unless_there(request, headers.items[i], false);
+    const char *names = "";
+    for (size_t i = 0; i < exercise->files.count; i++) {
+        copy_unless_there(request, exercise_file(exercise, exercise->files.items[i]), true);
+        names = format("%s%s%s", names, i > 0 ? " and " : "", exercise->files.items[i]);
+    }
+    printf("Edit %s only. Then %s, or %s.\n", names, suggestion(request, "check", NULL),
+           suggestion(request, "hint", NULL));
     return EXIT_SUCCESS;
 }
 
-static void print_explanation(const struct exercise *exercise) {
-    const char *path = exercise_file(exercise, "answers/explanation.md");
-    if (file_exists(path))
-        printf("\n%s", file_text(path));
-}
-
-/* Later failures often have the same cause as the first, so only that one is explained. */
-static void print_findings(const struct report *report) {
-    bool explained = false;
-    for (size_t i = 0; i < report->count; i++) {
-        const struct finding *finding = &report->findings[i];
-        printf("%s  %s: %s\n", finding->passed ? "ok  " : "FAIL", finding->name, finding->about);
-        if (!finding->passed && !explained)
-            printf("%s", finding->why);
-        explained |= !finding->passed;
-    }
-}
-
-int study_check(const struct exercise *exercise, const char *work) {
-    const char *answer = work_file(exercise, work, exercise_source(exercise));
-    if (!file_exists(answer))
-        refuse("there is no %s; `%s start %s` writes it", answer, invoked_as, exercise->id);
-    struct report report = judge(exercise, answer, WITH_SANITIZERS);
-    printf("%s", report.obstacle ? report.obstacle : report.warnings);
-    if (!report.obstacle)
-        print_findings(&report);
-    printf("%s %s: %d of %d points\n", exercise->id, report.passed ? "passed" : "not yet",
-           report.score, report.points);
-    if (!report.passed)
-        return EXIT_FAILURE;
-    const char *text = file_text(answer);
-    file_write(work_file(exercise, work, ".passed"), text, strlen(text));
-    print_explanation(exercise);
+int study_task(const struct study_request *request) {
+    printf("%s", step_task(request->exercise, step_wanted(request)));
     return EXIT_SUCCESS;
 }
+
+/* ---- hint and solution ---- */
 
 /* Once they have all been seen, they are all shown. */
-int study_hint(const struct exercise *exercise, const char *work) {
-    const char *hints = file_text(exercise_file(exercise, "hints.md"));
-    long seen = hints_seen(exercise, work);
-    const char *hint =
-        seen < occurrences(hints, HINT) ? strstr(hints, format(HINT "%ld", seen + 1)) : NULL;
+int study_hint(const struct study_request *request) {
+    const struct exercise *exercise = request->exercise;
+    int step = step_wanted(request), seen = hints_seen(exercise, request->work, step);
+    const char *hints = step_hints(exercise, step),
+               *hint = strstr(hints, format(HINT "%d", seen + 1));
     if (!hint) {
         printf("%s\nThat is all of them.\n", hints);
-        if (exercise_solution(exercise))
-            printf("`%s solution %s` shows an answer.\n", invoked_as, exercise->id);
+        if (has_solution(exercise))
+            printf("%s shows an answer.\n",
+                   suggestion(request, "solution", step ? format("%d", step) : NULL));
         return EXIT_SUCCESS;
     }
-    const char *next = strstr(hint + 1, "\n" HINT), *record = format("%ld\n", seen + 1);
+    if (step > 0)
+        printf("# Step %d: %s\n\n", step, step_title(exercise, step));
+    const char *next = strstr(hint + 1, "\n" HINT);
     printf("%.*s", next ? (int)(next - hint) : (int)strlen(hint), hint);
-    make_work_folder(exercise, work);
-    file_write(work_file(exercise, work, ".hints"), record, strlen(record));
+    record_hints_seen(exercise, request->work, step, seen + 1);
     return EXIT_SUCCESS;
 }
 
-int study_solution(const struct exercise *exercise, const char *work) {
-    (void)work;
-    if (!exercise_solution(exercise))
+/* All that it prints is C, so that it can be saved and checked. */
+int study_solution(const struct study_request *request) {
+    const struct exercise *exercise = request->exercise;
+    if (!has_solution(exercise))
         refuse("this is a student edition, which has no solutions");
-    printf("%s", file_text(exercise_solution(exercise)));
-    print_explanation(exercise);
+    int step = step_count(exercise);
+    const char *file = exercise->files.count == 1 ? exercise->files.items[0] : NULL;
+    for (const char *const *word = request->words; *word; word++) {
+        if (is_listed(exercise->files, *word))
+            file = *word;
+        else if ((step = step_named(exercise, *word)) == 0)
+            refuse("%s has no file or step %s", exercise->id, escaped(*word, strlen(*word)));
+    }
+    if (!file)
+        refuse("name one of the files of %s as well:\n%s", exercise->id,
+               lines_joined(exercise->files, "  "));
+    printf("%s",
+           solution_at_step(file_text(exercise_file(exercise, format("answers/%s", file))), step));
+    const char *explanation = exercise_file(exercise, "answers/explanation.md");
+    if (step == step_count(exercise) && file_exists(explanation))
+        printf("\n%s", lines_joined(lines_of(file_text(explanation)), "// "));
     return EXIT_SUCCESS;
 }

@@ -11,7 +11,9 @@ static void second(void) {
 }
 
 static void negative(void) {
+    int before = count_open_descriptors();
     expect_number("larger(-3, 2)", larger(-3, 2), 2, "-3 is the smaller");
+    expect_no_new_descriptors(before);
 }
 
 #define CAUSE "it should only compare and return"

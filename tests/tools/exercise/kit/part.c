@@ -17,6 +17,12 @@ char **arguments_for(const char *name) {
     return arguments;
 }
 
+const char *learner_program(void) {
+    const char *path = getenv("EXERCISE_PROGRAM");
+    expect_true(path, "this part to name a program", NULL);
+    return path;
+}
+
 int count_open_descriptors(void) {
     int count = 0;
     for (int fd = 0; fd < 200; fd++)
@@ -41,7 +47,7 @@ static void skip_leak_check(void) {
         _exit(EXIT_FAILURE);
 }
 
-/* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
+/* The file named by EXERCISE_VERDICT tells the runner that the part reached its end. */
 static int run_part(const struct part *part) {
     const char *verdict = getenv("EXERCISE_VERDICT");
     verdict = verdict ? format("%s", verdict) : "/dev/null";
@@ -53,15 +59,23 @@ static int run_part(const struct part *part) {
     return EXIT_SUCCESS;
 }
 
+/* assess.c reads these lines. */
+static void describe_part(const struct part *part) {
+    const char *const texts[] = {part->name,        part->about,   part->cause,
+                                 part->crash_cause, part->program, part->scenarios};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        puts(texts[i] ? replaced(texts[i], "\n", " ") : "");
+    printf("%d %d %d %d %g\n", part->points, part->step, part->threads, part->no_sanitizer,
+           part->seconds);
+}
+
 int main(int argc, char **argv) {
     program = argv[0];
     for (const struct part *part = parts; part->name; part++) {
-        if (argc > 1 && strcmp(argv[1], part->name) == 0)
+        if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)
             return run_part(part);
         if (argc == 1 && part->about)
-            printf("%s\n%d\n%s\n%s\n%s\n%d\n", part->name, part->points, part->about,
-                   part->cause ? part->cause : "", part->crash_cause ? part->crash_cause : "",
-                   part->threads);
+            describe_part(part);
     }
     return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

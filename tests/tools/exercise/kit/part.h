@@ -12,18 +12,28 @@
 struct part {
     const char *name;
     void (*run)(void);
-    int points;        /* they add up to 10. A part that the starter passes has 0 */
+    int points;        /* an exercise's add up to 10. A part that the starter passes has 0 */
     const char *about; /* NULL for one that is only reached by arguments_for */
     const char *cause; /* the likely one, if the part hangs; or NULL */
 
     const char *crash_cause; /* the likely one, if it misuses memory */
     bool threads;            /* run it under TSan as well, where TSan works */
+    bool no_sanitizer;       /* it measures memory, which ASan would inflate */
+    double seconds;          /* the time allowed, if not 10 seconds */
+
+    /* For a lab. */
+    int step;              /* from 1; the parts are listed in the order of their steps */
+    const char *program;   /* the part tests this program, built on the learner's code */
+    const char *scenarios; /* in place of `run`: the harness's scenarios or groups, or "all" */
 };
 
 extern const struct part parts[]; /* ends with {0} */
 
 /* The argv with which execv carries on in the part of this name. */
 char **arguments_for(const char *name);
+
+/* The path of the part's program, which the part starts with process.h. */
+const char *learner_program(void);
 
 int count_open_descriptors(void);
 

@@ -1,68 +1,13 @@
-/* bin/exercise, used as a learner and an instructor would, on the sample exercise. */
-#include "catalogue.h"
+/* The instructor's commands. */
+#include "common.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define RIGHT "#include \"sample.h\"\nint larger(int a, int b) { return a > b ? a : b; }\n"
 #define HALF_RIGHT                                                                                 \
     "#include \"sample.h\"\nint larger(int a, int b) { return a * a > b * b ? a : b; }\n"
-#define RUNNER(...) run_runner(ARGS(__VA_ARGS__))
-
-static struct process *run_runner(const char *const *args) {
-    return process_run((struct command){.program = bin_path("exercise"),
-                                        .args = args,
-                                        .env = ARGS("EXERCISE_INDEX=" RECIPES "/sample-index.txt"),
-                                        .cwd = temp_dir(),
-                                        .watchdog = 120,
-                                        .is_tool = true});
-}
-
-static void expect_says(struct process *run, int code, const char *part) {
-    expect_exit(run, code, NULL);
-    expect_contains("what it said", code == EXIT_USAGE ? run->err.data : run->out.data, part, NULL);
-}
-
-static const char *studying(void) {
-    expect_says(RUNNER("list", "--work=w"), 0, "0.1  -  ");
-    expect_says(RUNNER("check", "0.1", "--work=w"), EXIT_USAGE, " start 0.1`");
-    expect_says(RUNNER("start", "9.9", "--work=w"), EXIT_USAGE, "no exercise \"9.9\"");
-    expect_says(RUNNER("start", "0.1", "--work=w"), 0, "Wrote w/0.1/sample.c");
-    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "likely cause: ");
-    expect_says(RUNNER("list", "--work=w"), 0, "0.1  started");
-
-    const char *saved = "\xef\xbb\xbf#include \"sample.h\"\r\n"
-                        "int larger(int a, int b) { return a > b ? a : b; }";
-    const char *answer = temp_file("w/0.1/sample.c", saved);
-    expect_says(RUNNER("start", "0.1", "--work=w"), 0, "Kept your w/0.1/sample.c");
-    expect_text("the answer", file_text(answer), saved, "start must never overwrite");
-    expect_says(RUNNER("check", "0.1", "--work=w"), 0, "0.1 passed: 10 of 10");
-    expect_says(RUNNER("list", "--work=w"), 0, "1 of 1 passed");
-
-    temp_file("w/0.1/sample.c", "\nnot C\n");
-    expect_says(RUNNER("list", "--work=w"), 0, "0.1  changed");
-    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "w/0.1/sample.c:2:");
-    file_write(answer, "\xff\xfei\0n\0t\0", 8);
-    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "UTF-16");
-    return OK;
-}
-
-static const char *hints_and_solution(void) {
-    for (int hint = 1; hint <= 3; hint++) {
-        struct process *run = RUNNER("hint", "0.1", "--work=w");
-        expect_says(run, 0, format("## Hint %d", hint));
-        expect_number("the number of hints shown", occurrences(run->out.data, "## Hint"), 1, NULL);
-    }
-    expect_says(RUNNER("hint", "0.1", "--work=w"), 0, "That is all of them");
-    if (file_exists(CHECKOUT "/tests/tools/exercise/0.1_sample/answers"))
-        expect_says(RUNNER("solution", "0.1"), 0, "return a > b ? a : b;");
-    else
-        expect_says(RUNNER("solution", "0.1"), EXIT_USAGE, "student edition");
-    return OK;
-}
 
 /* ---- Grading ---- */
 
@@ -117,18 +62,18 @@ static const char *mishaps(void) {
 }
 
 /* The answer starts a process in a session of its own, and then both hang. */
-static const char *hang_and_stray(void) {
+static const char *hang_and_orphan(void) {
     temp_folder("in");
     const char *pid = temp_path("pid");
     expect_last_part_lost(format("if (fork() == 0) { setsid(); FILE *file = fopen(\"%s\", \"w\"); "
                                  "fprintf(file, \"%%d\", getpid()); fclose(file); } sleep(600);",
                                  pid),
                           "a hang");
-    pid_t stray = (pid_t)strtol(file_text(pid), NULL, 10);
-    bool is_left = stray > 0 && kill(stray, SIGKILL) == 0;
+    pid_t orphan = (pid_t)strtol(file_text(pid), NULL, 10);
+    bool is_left = orphan > 0 && kill(orphan, SIGKILL) == 0;
     if (!file_exists("/proc/self/task"))
         skip("only Linux can find a process that has left its group");
-    expect_true(stray > 0 && !is_left, "no process to be left behind", NULL);
+    expect_true(orphan > 0 && !is_left, "no process to be left behind", NULL);
     return OK;
 }
 
@@ -154,12 +99,47 @@ static const char *a_class(void) {
         "\"'=1+\"\"x\"\",\ny\",6,6,10,\"'0.1 negative\"\r\n"
         "\"empty\",0,0,10,\"'0.1: empty/0.1/sample.c: No such file or directory\"\r\n"
         "\"zoë\",10,10,10,\"\"\r\n"
-        "\"breaks\",0,0,10,\"'0.1 first\"\r\n"
+        "\"breaks\",8,8,10,\"'0.1 first\"\r\n"
         "\"links\",0,0,10,\"'0.1: links/sample.c: not a regular file of at most 1 MiB\"\r\n",
         NULL);
     expect_says(RUNNER("grade", "ada", "absent"), EXIT_USAGE, "absent");
     expect_says(RUNNER("grade", "ada", "--only=0.1,7"), EXIT_USAGE, "no exercise or stage 7");
     expect_says(RUNNER("grade", "ada", "empty", "--json=x"), EXIT_USAGE, "one DIR");
+    return OK;
+}
+
+/* ---- Slips ---- */
+
+static const char *slips(void) {
+    temp_folder("in");
+    temp_file("in/sample.c", "int larger(int a, int b) { return b; }\n");
+    expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 8 of 10");
+    expect_text("the part that was broken", read_json("tests 0 status"), "failed\n", NULL);
+    expect_text("a part that passed", read_json("tests 1 score"), "6\n", NULL);
+    expect_text("what the slip cost", read_json("tests 3 score"), "-2\n", NULL);
+    expect_contains("the reason", read_json("tests 3 output"), "20%", NULL);
+
+    expect_case("the starter");
+    file_copy(SAMPLES "/0.1_sample/sample.c", temp_path("in/sample.c"));
+    expect_says(RUNNER("grade", "in"), 0, " 0 of 10");
+
+    need_asan();
+    expect_case("a leak in every part");
+    temp_file("in/sample.c", sample_with("for (int i = 0; i < 9; i++) p = malloc(1); p = 0;"));
+    expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 8 of 10");
+    expect_text("a part's status", read_json("tests 1 status"), "passed\n", NULL);
+    expect_contains("the reason", read_json("tests 3 output"), "a leak", NULL);
+    return OK;
+}
+
+static const char *labs_by_name(void) {
+    temp_folder("in");
+    temp_file("in/sample.c", RIGHT);
+    temp_file("in/units.c", UNITS);
+    temp_file("in/clock.c", CLOCK(""));
+    expect_says(RUNNER("grade", "in"), 0, " 10 of 10 ");
+    expect_says(RUNNER("grade", "in", "--only=0"), 0, " 10 of 10 ");
+    expect_says(RUNNER("grade", "in", "--only=lab0,capstone0"), 0, " 10 of 20 ");
     return OK;
 }
 
@@ -170,6 +150,7 @@ static const char *exporting(void) {
     struct process *listing = process_run(
         (struct command){.program = "find", .args = ARGS(temp_path("edition")), .is_tool = true});
     expect_contains("the files", listing->out.data, "/1.1_message/hints.md\n", NULL);
+    expect_contains("the files", listing->out.data, "/sample_lab/clock.c\n", NULL);
     for (const char *const *part = ARGS("/answers", "explanation", "/.git\n", "edition/work");
          *part; part++)
         expect_lacks("the files", listing->out.data, *part, NULL);
@@ -180,19 +161,13 @@ static const char *exporting(void) {
     return OK;
 }
 
-#define ONCE ON_STAGE(1, OK)
-
-static const struct scenario scenarios[] = {
-    {"studying", "list, start and check, which never overwrite", studying, ONCE},
-    {"hints-and-solution", "the hints come one at a time", hints_and_solution, ONCE},
+const struct scenario grading_scenarios[] = {
     {"mishaps", "a crash, exit or flood costs one part, and the JSON is valid", mishaps, ONCE},
-    {"hang-and-stray", "so does a hang, and no process is left", hang_and_stray, ONCE,
+    {"hang-and-orphan", "so does a hang, and no process is left", hang_and_orphan, ONCE,
      .is_slow = true},
     {"a-class", "several folders give one CSV, in which names stay text", a_class, ONCE},
+    {"slips", "a slip costs a share, and the starter gets nothing", slips, ONCE},
+    {"labs-by-name", "a lab is graded only when --only names it", labs_by_name, ONCE},
     {"exporting", "a student edition has no answers or history", exporting, ONCE},
     {0},
 };
-
-int main(int argc, char **argv) {
-    return run_scenarios(argc, argv, (const struct scenario_group[]){{"runner", scenarios}, {0}});
-}

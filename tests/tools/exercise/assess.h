@@ -1,0 +1,50 @@
+/* Builds an answer to an exercise or lab, runs parts of the check on it, and scores it. Whatever
+ * the answer does, this returns a report, which lasts until exit. */
+#ifndef EXERCISE_ASSESS_H
+#define EXERCISE_ASSESS_H
+
+#include "finding.h"
+
+/* A slip is a leak, in however many parts, or the failure of a part that has no points. Each costs
+ * this share of the points earned, and together they cost at most SLIPS_MAX_PERCENT. */
+enum { SLIP_PERCENT = 20, SLIPS_MAX_PERCENT = 50 };
+
+struct report {
+    const struct exercise *exercise;
+    const char *obstacle; /* why the answer could not be built, or NULL */
+    const char *warnings; /* the compiler's, a line each */
+    const char *caveat;   /* a line on what could not be looked for on this machine, or "" */
+    struct finding *findings;
+    size_t count;
+    int points, score; /* the score is the findings' scores less the penalty */
+    int slips, penalty;
+    bool is_complete; /* every part was run */
+    bool passed;      /* no part that was run failed, and at least one passed */
+};
+
+/* All zeros runs every part, and stops at the first failure. */
+struct plan {
+    /* If any of these three is given, only the parts that they choose are run. */
+    int step, through_step;
+    const char *part;
+
+    bool keep_going;
+    bool valgrind;
+    bool no_scenarios;   /* leave out the parts that run the harness */
+    double hang_seconds; /* for `part`, or else for all: a hang is expected, so wait this long */
+};
+
+/* `paths` has one for each of the exercise's files. */
+struct report assess(const struct exercise *exercise, struct args paths, struct plan plan);
+
+/* A report in which nothing has been run. */
+struct report list_parts(const struct exercise *exercise);
+
+const struct finding *part_named(const struct report *report, const char *name); /* or NULL */
+const struct finding *first_failure(const struct report *report);                /* or NULL */
+
+/* score.c */
+void add_up(struct report *report);
+const char *describe_slips(const struct report *report); /* a sentence, or "" */
+
+#endif

@@ -1,0 +1,166 @@
+/* A part is one of three things: a function that calls the learner's code, a function that tests a
+ * program built on that code, or a list of the harness's scenarios for such a program. */
+#include "run_part.h"
+
+#include "diagnose.h"
+#include "machine.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PART_SECONDS = 10, VALGRIND_SLOWDOWN = 10, TSAN_SLOWDOWN = 2 };
+
+/* Just before the harness's own watchdog, so that there is time to ask where the program is. */
+#define SCENARIO_SECONDS (WATCHDOG_SECONDS - 1)
+
+bool command_for_part(struct build *build, const struct finding *finding,
+                      struct conditions conditions, struct command *command) {
+    const struct exercise *exercise = build->answer.exercise;
+    bool is_black_box = *finding->program;
+    const char *built =
+        build_program(build, is_black_box ? finding->program : THE_CHECK, conditions.sanitizer);
+    if (!built)
+        return false;
+    struct args words = {0}, changes = {0};
+    if (*finding->scenarios) {
+        args_add_all(&words, ARGS(bin_path("harness"), "--stage", format("%d", exercise->stage),
+                                  "--program", built));
+        if (finding->scenario)
+            args_add(&words, finding->scenario);
+        else if (strcmp(finding->scenarios, "all") != 0)
+            args_add_all(&words, words_of(finding->scenarios).items);
+    } else if (is_black_box) {
+        const char *check = format("%s/" THE_CHECK, build->folder);
+        if (!is_listed(build->made, check)) {
+            file_copy(build_starter_check(exercise), check);
+            args_add(&build->made, check);
+        }
+        args_add_all(&words, ARGS(check, finding->name));
+        args_add(&changes, format("EXERCISE_PROGRAM=%s", built));
+    } else {
+        if (conditions.valgrind)
+            args_add_all(&words, ARGS("valgrind", "--quiet", "--trace-children=yes", "--vgdb=no",
+                                      "--leak-check=full", "--show-leak-kinds=definite,indirect"));
+        args_add_all(&words, ARGS(built, finding->name));
+    }
+    if (is_black_box && conditions.valgrind)
+        args_add(&changes, "HARNESS_VALGRIND=1");
+    *command = (struct command){words.items[0], words.items + 1, .env = changes.items};
+    return true;
+}
+
+/* ---- Reports ---- */
+
+static bool is_report(const char *text) {
+    return (strstr(text, "ERROR: ") || strstr(text, "WARNING: ThreadSanitizer") ||
+            strstr(text, "runtime error: ")) &&
+           !strstr(text, "LeakSanitizer has encountered");
+}
+
+/* A check may start a process that is meant to crash, and our own leak finder cannot see the stacks
+ * of the check's threads. So those reports count only if they lead to the learner's code. */
+static void read_logs(const char *folder, bool is_black_box, struct evidence *evidence) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        call_failed(folder);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (!starts_with(entry->d_name, "log."))
+            continue;
+        const char *text = file_text(format("%s/%s", folder, entry->d_name));
+        bool is_own = is_black_box || strtol(entry->d_name + 4, NULL, 10) == evidence->run->pid;
+        if (is_report(text) &&
+            ((is_own && !strstr(text, "leak finder")) || mentions_any_file(text, evidence->paths)))
+            args_add(&evidence->reports, text);
+    }
+    closedir(listing);
+}
+
+/* Valgrind writes to standard error, and so does gcc's UBSan. From a black box, the test quotes
+ * what they wrote. */
+static void read_streams(struct conditions conditions, struct evidence *evidence) {
+    const char *out = evidence->run->out.data, *err = evidence->run->err.data;
+    const char *quoted = strstr(out, "this report:\n");
+    if (conditions.valgrind && strstr(err, "== "))
+        args_add(&evidence->reports, err);
+    else if (conditions.valgrind && quoted)
+        args_add(&evidence->reports, quoted);
+    if (evidence->reached_end || conditions.valgrind)
+        return;
+    struct args lines = lines_of(replaced(format("%s\n%s", err, out), "\\n", "\n"));
+    for (size_t i = 0; i < lines.count; i++) {
+        if (strstr(lines.items[i], ": runtime error: ")) {
+            evidence->reports = (struct args){0};
+            args_add(&evidence->reports, format("%s\n", lines.items[i]));
+            return;
+        }
+    }
+}
+
+/* ---- Running ---- */
+
+static struct limits limits_for(const struct finding *finding, struct conditions conditions) {
+    struct limits limits = {.seconds = *finding->scenarios ? SCENARIO_SECONDS : PART_SECONDS,
+                            .hang_is_expected = conditions.hang_seconds > 0,
+                            .program = *finding->program ? finding->program : NULL,
+                            .is_harness = *finding->scenarios};
+    if (finding->seconds > 0)
+        limits.seconds = finding->seconds;
+    limits.seconds *= conditions.valgrind                 ? VALGRIND_SLOWDOWN
+                      : conditions.sanitizer == WITH_TSAN ? TSAN_SLOWDOWN
+                                                          : 1;
+    limits.seconds = limits.hang_is_expected ? conditions.hang_seconds : scaled(limits.seconds);
+    return limits;
+}
+
+/* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
+static bool has_reached_end(const struct finding *finding, const struct process *run,
+                            const char *verdict) {
+    if (*finding->scenarios)
+        return run->exit_code == 0;
+    return file_exists(verdict) && run->exit_code == 0;
+}
+
+/* The program's path is a temporary one, which would mean nothing to the learner. */
+static const char *without_folder(const char *text, const struct build *build, const char *name) {
+    for (const char *const *kind = ARGS("asan", "plain"); *kind; kind++)
+        text = replaced(text, format("%s/%s-%s/", build->folder, name, *kind), "");
+    return text;
+}
+
+bool run_part(struct build *build, struct finding *finding, struct conditions conditions) {
+    struct command command;
+    finding->scenario = NULL;
+    if (!command_for_part(build, finding, conditions, &command))
+        return false;
+    const char *records = scratch_folder(), *verdict = format("%s/passed", records);
+    struct args changes = checking_environment(format("%s/log", records));
+    command.cwd = scratch_folder();
+    args_add_all(&changes,
+                 ARGS(format("EXERCISE_VERDICT=%s", verdict), format("TMPDIR=%s", command.cwd)));
+    args_add_all(&changes, command.env);
+    command.env = changes.items;
+
+    struct process *run;
+    struct evidence evidence = {.paths = build->answer.paths};
+    evidence.ending = run_within_limits(command, limits_for(finding, conditions), &run);
+    if (*finding->scenarios && run->exit_code == EXIT_USAGE)
+        refuse("the lab's list of scenarios is wrong: %s", run->err.data);
+    evidence.run = run;
+    evidence.reached_end = evidence.ending == ENDED && has_reached_end(finding, run, verdict);
+    read_logs(records, *finding->program, &evidence);
+    read_streams(conditions, &evidence);
+    diagnose(finding, &evidence);
+    finding->why = without_folder(finding->why, build, finding->program);
+    finding->sanitizer = conditions.sanitizer;
+    finding->took = run->ended - run->started;
+    if (strstr(run->err.data, "FATAL: ThreadSanitizer")) /* it could not start */
+        finding->result = SKIPPED;
+
+    process_forget_output(run);
+    remove_tree(command.cwd);
+    remove_tree(records);
+    if (is_failure(finding))
+        machine_require_room();
+    return true;
+}

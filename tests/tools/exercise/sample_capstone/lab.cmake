@@ -1,0 +1,1 @@
+add_lab(FILES later.c OWN_MAIN later)

@@ -1,0 +1,1 @@
+/* The program is yours to write, from main on. */

@@ -1,0 +1,64 @@
+/* Turns results into points. */
+#include "assess.h"
+
+static int count_results(const struct report *report, enum result result) {
+    int count = 0;
+    for (size_t i = 0; i < report->count; i++)
+        count += report->findings[i].result == result;
+    return count;
+}
+
+/* A part with no points is one that the starter passes. To break it is a slip. */
+static bool is_broken(const struct finding *finding) {
+    return finding->points == 0 && (finding->result == FAILED || finding->result == HUNG);
+}
+
+/* A part that this machine cannot run is no fault of the learner's. It gets its points if the parts
+ * with points that did run were all right. */
+static bool deserves_skipped_points(const struct report *report) {
+    int right = 0, wrong = 0;
+    for (const struct finding *each = report->findings; each < report->findings + report->count;
+         each++) {
+        if (each->points > 0 && each->result != SKIPPED)
+            *(each->result == PASSED || each->result == LEAKED ? &right : &wrong) += 1;
+    }
+    return right > 0 && wrong == 0;
+}
+
+/* To the nearest point. Slips never take the last one. */
+static int penalty_for(int slips, int earned) {
+    int percent =
+        slips * SLIP_PERCENT < SLIPS_MAX_PERCENT ? slips * SLIP_PERCENT : SLIPS_MAX_PERCENT;
+    int penalty = (earned * percent + 50) / 100;
+    return penalty < earned ? penalty : 0;
+}
+
+void add_up(struct report *report) {
+    int earned = 0;
+    report->slips = count_results(report, LEAKED) > 0;
+    for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
+        bool earns = each->result == PASSED || each->result == LEAKED ||
+                     (each->result == SKIPPED && deserves_skipped_points(report));
+        each->score = earns ? each->points : 0;
+        earned += each->score;
+        report->slips += is_broken(each);
+    }
+    report->penalty = penalty_for(report->slips, earned);
+    report->score = earned - report->penalty;
+    report->is_complete = count_results(report, NOT_RUN) == 0;
+    report->passed =
+        !report->obstacle && !first_failure(report) && count_results(report, PASSED) > 0;
+}
+
+const char *describe_slips(const struct report *report) {
+    if (report->penalty == 0)
+        return "";
+    const char *list = count_results(report, LEAKED) > 0 ? ", a leak" : "";
+    for (size_t i = 0; i < report->count; i++) {
+        if (is_broken(&report->findings[i]))
+            list = format("%s, the part %s", list, report->findings[i].name);
+    }
+    return format("%d off for %s: %s. Each slip costs %d%% of the points earned, up to %d%%.",
+                  report->penalty, report->slips == 1 ? "a slip" : "slips", list + 2, SLIP_PERCENT,
+                  SLIPS_MAX_PERCENT);
+}

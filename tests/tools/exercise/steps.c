@@ -1,0 +1,86 @@
+/* Cuts a lab's texts into steps. */
+#include "steps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TASK_HEADING "## Step "
+#define HINTS_HEADING "# Step "
+#define MARK "// from step "
+
+static const char *section(const struct exercise *exercise, const char *file, const char *heading,
+                           int step) {
+    struct args lines = lines_of(file_text(exercise_file(exercise, file))), kept = {0};
+    int current = 0;
+    for (size_t i = 0; i < lines.count; i++) {
+        current += exercise->is_lab && starts_with(lines.items[i], heading);
+        if (current == step)
+            args_add(&kept, lines.items[i]);
+    }
+    while (kept.count > 0 && !*kept.items[kept.count - 1])
+        kept.count--;
+    return lines_joined(kept, "");
+}
+
+int step_count(const struct exercise *exercise) {
+    const char *task = file_text(exercise_file(exercise, "README.md"));
+    return exercise->is_lab ? occurrences(task, "\n" TASK_HEADING) : 0;
+}
+
+const char *step_task(const struct exercise *exercise, int step) {
+    return section(exercise, "README.md", TASK_HEADING, step);
+}
+
+const char *step_hints(const struct exercise *exercise, int step) {
+    return section(exercise, "hints.md", HINTS_HEADING, step);
+}
+
+const char *step_title(const struct exercise *exercise, int step) {
+    const char *task = step_task(exercise, step);
+    return replaced(format("%.*s", (int)strcspn(task, "\n"), task),
+                    format(TASK_HEADING "%d: ", step), "");
+}
+
+int step_named(const struct exercise *exercise, const char *word) {
+    if (!exercise->is_lab || !*word || word[strspn(word, "0123456789")])
+        return 0;
+    long step = strtol(word, NULL, 10);
+    if (step < 1 || step > step_count(exercise))
+        refuse("%s has steps 1 to %d", exercise->id, step_count(exercise));
+    return (int)step;
+}
+
+static const char *uncommented(const char *line) {
+    const char *comment = past_blanks(line);
+    if (!starts_with(comment, "//"))
+        return line;
+    return format("%.*s%s", (int)(comment - line), line, comment + 2 + (comment[2] == ' '));
+}
+
+const char *solution_at_step(const char *text, int step) {
+    enum { DEPTH_MAX = 16 };
+    struct {
+        bool is_kept, is_stand_in;
+    } levels[DEPTH_MAX] = {{.is_kept = true}};
+    size_t depth = 0;
+    struct args lines = lines_of(text), kept = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i], *mark = past_blanks(line);
+        if (starts_with(mark, MARK) && depth + 1 < DEPTH_MAX) {
+            bool is_reached = strtol(mark + strlen(MARK), NULL, 10) <= step;
+            depth++;
+            levels[depth].is_kept = levels[depth - 1].is_kept && is_reached;
+            levels[depth].is_stand_in = false;
+        } else if (depth > 0 && strcmp(mark, "// before that") == 0) {
+            levels[depth].is_kept = levels[depth - 1].is_kept && !levels[depth].is_kept;
+            levels[depth].is_stand_in = true;
+        } else if (depth > 0 && strcmp(mark, "// end") == 0) {
+            depth--;
+        } else if (levels[depth].is_kept) {
+            args_add(&kept, levels[depth].is_stand_in ? uncommented(line) : line);
+        }
+    }
+    if (depth > 0)
+        refuse("the solution has a `" MARK "N` with no `// end`");
+    return lines_joined(kept, "");
+}

@@ -1,0 +1,71 @@
+/* The tests' main, and their tools. */
+#include "common.h"
+
+#include "machine.h"
+
+#include <string.h>
+
+const char *sample_with(const char *code) {
+    return format(
+        "#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+        "#include <netdb.h>\n#include \"sample.h\"\nint *p;\n"
+        "static inline void *add(void *n) { ++*(int *)n; return n; }\n"
+        "int larger(int a, int b) { (void)add;\n#line 2\n%s\nreturn a > b ? a : b; }\n",
+        code);
+}
+
+void put_answer(const char *id_and_file, const char *text) {
+    for (const char *const *folder =
+             ARGS("w", format("w/%.*s", (int)strcspn(id_and_file, "/"), id_and_file));
+         *folder; folder++) {
+        if (!file_exists(temp_path(*folder)))
+            temp_folder(*folder);
+    }
+    temp_file(format("w/%s", id_and_file), text);
+}
+
+struct command runner_command(const char *const *args, const char *const *env) {
+    struct args settings = {0};
+    args_add(&settings, "EXERCISE_INDEX=" RECIPES "/sample-index.txt");
+    args_add_all(&settings, env);
+    return (struct command){bin_path("exercise"), args,           settings.items, .cwd = temp_dir(),
+                            .watchdog = 120,      .is_tool = true};
+}
+
+void expect_says(struct process *run, int code, const char *part) {
+    expect_exit(run, code, NULL);
+    expect_contains("what it said", code == EXIT_USAGE ? run->err.data : run->out.data, part, NULL);
+}
+
+void expect_brief_failure(struct process *run, const char *part) {
+    expect_says(run, 1, part);
+    expect_between("the number of lines", occurrences(run->out.data, "\n"), 1, 19, NULL);
+}
+
+void expect_proof(const char *index, const char *id) {
+    struct command command =
+        runner_command(ARGS(id), ARGS(format("EXERCISE_INDEX=" RECIPES "/%s", index)));
+    command.program = bin_path("exercise_proof");
+    expect_exit(process_run(command), 0, NULL);
+    command.args = ARGS(id, "wrong");
+    if (has_answers())
+        expect_says(process_run(command), 0, "caught by");
+}
+
+bool has_answers(void) {
+    return file_exists(SAMPLES "/0.1_sample/answers");
+}
+
+void need_asan(void) {
+    if (!has_asan())
+        skip("ASan does not work in this build");
+}
+
+int main(int argc, char **argv) {
+    return run_scenarios(argc, argv,
+                         (const struct scenario_group[]){{"learner", studying_scenarios},
+                                                         {"labs", lab_scenarios},
+                                                         {"causes", cause_scenarios},
+                                                         {"instructor", grading_scenarios},
+                                                         {0}});
+}

@@ -1,0 +1,41 @@
+/* What the tests of bin/exercise share. They use it as a learner and an instructor would, on the
+ * sample exercise and labs, with the work folder w/. */
+#ifndef EXERCISE_TESTS_COMMON_H
+#define EXERCISE_TESTS_COMMON_H
+
+#include "catalogue.h"
+
+#define SAMPLES CHECKOUT "/tests/tools/exercise"
+#define ONCE ON_STAGE(1, OK)
+
+/* Right answers. In CLOCK, `first` is code that runs first, on line 2. */
+#define RIGHT "#include \"sample.h\"\nint larger(int a, int b) { return a > b ? a : b; }\n"
+#define UNITS                                                                                      \
+    "#include \"units.h\"\nint64_t to_nanoseconds(int64_t s, long n) { return s * 1000000000 + "   \
+    "n; }\n"
+#define CLOCK(first)                                                                               \
+    "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n#include \"clock.h\"\n"           \
+    "#include \"units.h\"\nint64_t ioloop_clock(void) {\n#line 2\n" first "\n"                     \
+    "struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);\n"                                     \
+    "return to_nanoseconds(t.tv_sec, t.tv_nsec); }\n"
+
+/* A right answer to 0.1, but for `code`, which runs first, on line 2. It may use the pointer p. */
+const char *sample_with(const char *code);
+
+/* Writes w/ID/FILE. */
+void put_answer(const char *id_and_file, const char *text);
+
+struct command runner_command(const char *const *args, const char *const *env);
+#define RUNNER(...) process_run(runner_command(ARGS(__VA_ARGS__), NULL))
+
+void expect_says(struct process *run, int code, const char *part);
+void expect_brief_failure(struct process *run, const char *part); /* in under 20 lines */
+void expect_proof(const char *index, const char *id);
+
+bool has_answers(void); /* a student edition has none */
+void need_asan(void);   /* skips if it does not work */
+
+extern const struct scenario studying_scenarios[], lab_scenarios[], cause_scenarios[],
+    grading_scenarios[];
+
+#endif

@@ -1,0 +1,136 @@
+/* The sample lab and the sample capstone. */
+#include "common.h"
+
+#include <string.h>
+
+#define LATER(first)                                                                               \
+    "#include <stdio.h>\n#include <stdlib.h>\n#include \"clock.h\"\n"                              \
+    "int main(int argc, char **argv) {\n#line 2\n" first "\n"                                      \
+    "printf(\"%d %s\\n\", ioloop_clock() > 0, argv[argc - 1]); }\n"
+
+static const char *steps(void) {
+    struct process *run = RUNNER("start", "lab0", "--work=w");
+    expect_says(run, 0, "## Step 1: Nanoseconds");
+    expect_says(run, 0, "Wrote w/lab0/clock.h");
+    expect_lacks("what it said", run->out.data, "Step 2", NULL);
+    expect_brief_failure(RUNNER("check", "lab0", "--work=w"), "FAIL  step 1: Nanoseconds");
+    expect_says(RUNNER("hint", "lab0", "--work=w"), 0, "How many nanoseconds");
+
+    put_answer("lab0/units.c", UNITS);
+    expect_says(RUNNER("check", "lab0", "1", "--work=w"), 0, "lab0 step 1 passed");
+    run = RUNNER("check", "lab0", "--work=w");
+    expect_brief_failure(run, "ok    step 1: Nanoseconds\nFAIL  step 2: The clock");
+    expect_lacks("what it said", run->out.data, "step 3", "it should stop at the first failure");
+    expect_says(RUNNER("list", "--work=w"), 0, "started  1 of 3 steps");
+    expect_says(RUNNER("task", "lab0", "--work=w"), 0, "## Step 2");
+    expect_says(RUNNER("hint", "lab0", "--work=w"), 0, "man clock_gettime");
+    expect_says(RUNNER("hint", "lab0", "1", "--work=w"), 0, "## Hint 2");
+    expect_says(RUNNER("check", "lab0", "4", "--work=w"), EXIT_USAGE, "steps 1 to 3");
+
+    put_answer("lab0/clock.c", CLOCK(""));
+    expect_says(RUNNER("check", "lab0", "--work=w"), 0, "lab0 passed: 3 of 3 steps, 10 of 10");
+    expect_says(RUNNER("list", "--work=w"), 0, "passed   3 of 3 steps");
+    return OK;
+}
+
+static const char *solution_by_step(void) {
+    if (!has_answers())
+        skip("a student edition has no answers");
+    expect_says(RUNNER("solution", "lab0"), EXIT_USAGE, "units.c");
+    struct process *run = RUNNER("solution", "lab0", "1", "clock.c");
+    expect_says(run, 0, "{\n    return 0;\n}\n");
+    run = RUNNER("solution", "lab0", "clock.c");
+    expect_lacks("the solution", run->out.data, "from step", NULL);
+    put_answer("lab0/clock.c", run->out.data);
+    put_answer("lab0/units.c", RUNNER("solution", "lab0", "units.c")->out.data);
+    expect_says(RUNNER("check", "lab0", "2", "--work=w"), 0, "step 2 passed");
+    return OK;
+}
+
+static const char *harness_step(void) {
+    put_answer("lab0/units.c", UNITS);
+    put_answer("lab0/clock.c", CLOCK("static int calls; if (calls++) exit(9);"));
+    struct process *run = RUNNER("check", "lab0", "--work=w");
+    expect_brief_failure(run, "FAIL  step 3");
+    expect_number("the scenarios reported", occurrences(run->out.data, "scenario:"), 1, NULL);
+    need_asan();
+    put_answer("lab0/clock.c", CLOCK("static int calls; if (calls++) abort();"));
+    expect_brief_failure(RUNNER("check", "lab0", "3", "--work=w"), "w/lab0/clock.c:2: ");
+    return OK;
+}
+
+static void expect_runs(const char *says, bool on_own_clock) {
+    struct process *run = RUNNER("run", "capstone0", "--work=w", "--help");
+    expect_says(run, 0, "1 --help\n");
+    expect_contains("its standard error", run->err.data, says, NULL);
+    expect_number("whether the learner's clock ran", strstr(run->err.data, "tick") != NULL,
+                  on_own_clock, NULL);
+}
+
+static const char *running(void) {
+    put_answer("capstone0/later.c", LATER(""));
+    put_answer("lab0/units.c", UNITS);
+    put_answer("lab0/clock.c", CLOCK("if (getenv(\"EXERCISE_INDEX\") && "
+                                     "!getenv(\"EXERCISE_VERDICT\")) fputs(\"tick\", stderr);"));
+    expect_runs("lab0: the reference, because yours has not passed", false);
+    expect_says(RUNNER("check", "lab0", "--work=w"), 0, "runs stage1_blocking on your code");
+    expect_runs("lab0: your code", true);
+
+    struct process *run =
+        RUNNER("--work=w", "run", "lab0", "stage1_blocking", "-m", "9", "https://localhost/");
+    expect_exit(run, 1, "the fetcher's own exit code should come through");
+    expect_contains("its standard error", run->err.data, "TLS", NULL);
+
+    put_answer("lab0/units.c", UNITS "\n");
+    expect_runs("lab0: the reference, because yours has changed", false);
+    expect_says(RUNNER("run", "0.1", "--work=w"), EXIT_USAGE, "no program");
+    return OK;
+}
+
+static const char *black_box(void) {
+    expect_exit(RUNNER("start", "capstone0", "--work=w"), 0, NULL);
+    expect_brief_failure(RUNNER("check", "capstone0", "--work=w"), "no function named main");
+    need_asan();
+    const char *const cases[][2] = {
+        {LATER("char *volatile p = malloc(1); free(p); puts(p);"), "after it was freed"},
+        {LATER("int *volatile p = 0; *p = 1;"), "a null pointer"},
+        {LATER("for (char *volatile p = 0; argc < 9; argc++) p = malloc(1 + !p); argc = 2;"),
+         "a leak"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_case("%s", cases[i][1]);
+        put_answer("capstone0/later.c", cases[i][0]);
+        struct process *run = RUNNER("check", "capstone0", "--work=w");
+        expect_brief_failure(run, cases[i][1]);
+        expect_says(run, 1, "w/capstone0/later.c:2: ");
+    }
+    return OK;
+}
+
+static const char *black_box_hang(void) {
+    need_asan();
+    put_answer("capstone0/later.c", LATER("while (argc) continue;"));
+    struct process *run = process_run(
+        runner_command(ARGS("check", "capstone0", "--work=w"), ARGS("HARNESS_TIME_SCALE=0.3")));
+    expect_brief_failure(run, "a hang");
+    if (!file_exists("/proc/self/task"))
+        skip("only Linux can find the program among the check's children");
+    expect_says(run, 1, "w/capstone0/later.c:2: ");
+    return OK;
+}
+
+static const char *proofs(void) {
+    expect_proof("sample-index.txt", "lab0");
+    expect_proof("sample-index.txt", "capstone0");
+    return OK;
+}
+
+const struct scenario lab_scenarios[] = {
+    {"steps", "check, task and hint follow the current step", steps, ONCE},
+    {"solution-by-step", "a solution can be cut back to a step", solution_by_step, ONCE},
+    {"harness-step", "a step can run scenarios, and tells of one failure", harness_step, ONCE},
+    {"running", "run uses an earlier lab only if it has passed", running, ONCE},
+    {"black-box", "an error in a whole program is traced to its line", black_box, ONCE},
+    {"black-box-hang", "so is a hang", black_box_hang, ONCE, .is_slow = true},
+    {"proofs", "the sample labs pass their proofs", proofs, ONCE, .is_slow = true},
+    {0},
+};

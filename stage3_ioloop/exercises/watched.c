@@ -19,6 +19,7 @@ const char *watched_place_name(enum watched_place place) {
                                         [WATCHED_BEFORE_WRITE] = "just before a write",
                                         [WATCHED_AFTER_WRITE] = "just after a write",
                                         [WATCHED_BAD_WRITE] = "just after a write that failed",
+                                        [WATCHED_BEFORE_PIPE] = "just before a pipe is made",
                                         [WATCHED_AFTER_CLOSE] = "just after a close",
                                         [WATCHED_AFTER_COPY] = "just after a memcpy or memmove",
                                         [WATCHED_BEFORE_LOCK] = "just before taking a lock",
@@ -60,6 +61,7 @@ int watched_close(int fd) {
 }
 
 int watched_pipe(int ends[2]) {
+    reach(WATCHED_BEFORE_PIPE);
     return unkind_refuses(UNKIND_PIPE) ? -1 : (pipe)(ends);
 }
 

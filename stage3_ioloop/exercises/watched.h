@@ -17,6 +17,7 @@ enum watched_place {
     WATCHED_BEFORE_WRITE,
     WATCHED_AFTER_WRITE,
     WATCHED_BAD_WRITE, /* the descriptor was closed, or the pipe's other end was */
+    WATCHED_BEFORE_PIPE,
     WATCHED_AFTER_CLOSE,
     WATCHED_AFTER_COPY,
     WATCHED_BEFORE_LOCK,

@@ -6,6 +6,10 @@
 #include "loop_state.h"
 #include "part.h"
 
+#include <pthread.h>
+#include <time.h>
+#include <unistd.h>
+
 #define MICROSECOND INT64_C(1000)
 #define MS IOLOOP_MILLISECOND
 
@@ -17,10 +21,24 @@ static struct record {
     int64_t held; /* since the last wait */
 } records[2];
 
+static pthread_t loop_thread;
 static int unfinished, turns_with_no_step;
 static const char *cause_if_long, *cause_if_short; /* NULL where that is not checked */
 
+/* These two take the place of the C library's. */
+int usleep(useconds_t useconds) {
+    (void)useconds;
+    expect_failed("no sleep", "one", "a sleep holds the loop too; to give way, return to the loop");
+}
+
+int nanosleep(const struct timespec *requested_time, struct timespec *remaining) {
+    (void)requested_time, (void)remaining;
+    return usleep(0);
+}
+
 static void step(struct record *record, size_t number) {
+    expect_true(pthread_equal(pthread_self(), loop_thread), "each step to run on the loop's thread",
+                "the task is to do it without a thread");
     expect_true(ioloop_running(loop), "no step inside job_start", "queue the first slice too");
     expect_number("the step's number", (long)number, (long)record->steps_done++,
                   "a step is skipped or repeated where one slice ends and the next begins");
@@ -79,6 +97,7 @@ static void end_turn(int64_t timeout) {
 }
 
 static void begin(void) {
+    loop_thread = pthread_self();
     open_loop_at_zero();
     fake_clock_set(LONG_UPTIME);
 }

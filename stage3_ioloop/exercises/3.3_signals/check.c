@@ -27,6 +27,12 @@ static void send_signal(int number) {
                 "the code that was interrupted may be in the middle of the same call");
 }
 
+static struct sigaction action_of(int number) {
+    struct sigaction action;
+    must(sigaction(number, NULL, &action) == 0, "sigaction");
+    return action;
+}
+
 static void watch(enum watched_place place) {
     expect_true(place != WATCHED_BAD_WRITE, "no write to a closed pipe",
                 "give the signals back their actions first, and close the pipe second");
@@ -124,7 +130,30 @@ static void on_the_loop(void) {
     end();
 }
 
+static bool was_caught_early;
+
+static void send_if_caught(enum watched_place place) {
+    if (place == WATCHED_BEFORE_PIPE && action_of(SIGUSR1).sa_handler != SIG_DFL) {
+        send_first();
+        was_caught_early = true;
+    }
+}
+
+/* An answer that makes the pipe first is not yet catching the signal, and is sent none. */
+static void expect_pipe_before_handler(void) {
+    open_watched_loop();
+    signal(SIGUSR1, SIG_DFL);
+    watched_set_watcher(send_if_caught);
+    add(SIGUSR1);
+    run_loop();
+    expect_true(!was_caught_early || calls[SIGUSR1] == 1,
+                "a call for a signal that is caught during signals_add",
+                "make the pipe before the call of sigaction");
+    signals_close();
+}
+
 static void any_moment(void) {
+    expect_pipe_before_handler();
     const char *cause = "empty the pipe first, then clear a signal's flag, then call its callback";
     begin();
     expect_case("a signal comes during its own callback, and then during another's");
@@ -190,12 +219,6 @@ static void set_earlier_actions(void) {
          "sigaction");
 }
 
-static struct sigaction action_of(int number) {
-    struct sigaction action;
-    must(sigaction(number, NULL, &action) == 0, "sigaction");
-    return action;
-}
-
 static void expect_nothing_left(void) {
     const char *cause = "sigaction gives the old action: keep all of it, for each signal";
     struct sigaction action = action_of(SIGUSR2);
@@ -224,6 +247,8 @@ static void tidy(void) {
         send_second();
         run_loop();
         expect_number("the calls", calls[SIGUSR2], 1, "after signals_close, start afresh");
+        expect_number("the calls for a signal that came during the last signals_close",
+                      calls[SIGUSR1], 0, "clear the flags after giving the actions back");
         for (int fd = 3; fd < 100; fd++)
             expect_true(fcntl(fd, F_GETFD) != 0, "every descriptor to be close-on-exec",
                         "call ioloop_prepare_fd on both ends");

@@ -7,6 +7,7 @@
 #include "part.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { JOBS_MAX = 10000 }; /* more pointers than a pipe holds */
@@ -287,13 +288,24 @@ static void count_call(enum watched_place place) {
     count_up(&pool_calls);
 }
 
+enum { IDLE_THREADS = 12 };
+
+/* How often any thread has gone to sleep. */
+static long sleeps(void) {
+    struct rusage usage;
+    must(getrusage(RUSAGE_SELF, &usage) == 0, "getrusage");
+    return usage.ru_nvcsw;
+}
+
 /* Threads may still be starting, so it looks several times for a tenth of a second of quiet. */
 static void expect_quiet(void) {
     for (int look = 0; look < 10; look++) {
         int calls = pool_calls;
-        clock_t before = clock();
+        long sleeps_before = sleeps();
+        clock_t cpu_before = clock();
         usleep(100000);
-        if (pool_calls == calls && clock() - before < CLOCKS_PER_SEC / 200)
+        if (pool_calls == calls && clock() - cpu_before < CLOCKS_PER_SEC / 200 &&
+            sleeps() - sleeps_before < 2L * IDLE_THREADS)
             return;
     }
     expect_failed("idle threads to sleep", "threads that keep running",
@@ -303,7 +315,7 @@ static void expect_quiet(void) {
 static void idle(void) {
     begin();
     watched_set_watcher(count_call);
-    struct pool *pool = new_pool(8);
+    struct pool *pool = new_pool(IDLE_THREADS);
     hold(0, 1, true);
     submit(pool, 1);
     run_until_idle("the loop looks for finished jobs with a timeout");

@@ -3,6 +3,7 @@
 #define EXERCISE_TICKER_H
 
 #include "ioloop.h"
+#include "no_periodic.h"
 #include "unkind.h" /* lets the check move the clock, and make calls fail */
 
 struct ticker {

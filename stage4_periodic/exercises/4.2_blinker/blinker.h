@@ -3,6 +3,7 @@
 #define EXERCISE_BLINKER_H
 
 #include "ioloop.h"
+#include "no_periodic.h"
 #include "unkind.h" /* lets the check make calls fail */
 
 struct blinker;

@@ -45,6 +45,7 @@ static void expect_blinks(const char *times, const char *cause) {
     expect_notes("the times of the blinks, with a stop at 390,", times,
                  "blinker_stop has the handle of an earlier timeout");
     free_blinker(blinker);
+    expect_loop_to_rest(100);
     close_loop();
 }
 

@@ -191,6 +191,7 @@ static void finish_models(void) {
         free_retry(each->retry);
         each->retry = NULL;
     }
+    run_until(loop_time() + DAY);
 }
 
 static void hundreds(void) {

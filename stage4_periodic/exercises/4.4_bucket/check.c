@@ -6,6 +6,8 @@
 #include "loop_state.h"
 #include "part.h"
 
+#include <limits.h>
+
 static bool is_taking;
 
 static void ask(struct bucket *which, ioloop_callback *callback, void *arg) {
@@ -58,6 +60,7 @@ static void expect_served(const char *events, const char *cause) {
     run_until(5000);
     expect_notes("the requests served, with an interval of 100 and a burst of 2,", events, cause);
     free_bucket(NULL);
+    run_until(DAY);
     close_loop();
 }
 
@@ -135,6 +138,7 @@ static void idle(void) {
     expect_contains("the requests served", notes(), format("d@%lld", (long long)(2 * DAY + 100)),
                     "the third request must wait for its token");
     free_bucket(NULL);
+    run_until_idle(cause);
     close_loop();
 }
 
@@ -230,6 +234,7 @@ static void finish_models(void) {
                       "a request is dropped, or no timeout is set for the first that waits");
         bucket_free(each->bucket);
     }
+    run_until(loop_time() + DAY);
 }
 
 static void at_random(void) {
@@ -253,6 +258,12 @@ static void at_random(void) {
     run_until(loop_time() + 300 * DAY); /* more intervals than an int can count */
     for (int i = 0; i < 2 * REQUESTS_MAX; i++)
         ask_model(&models[i % 2]);
+    finish_models();
+
+    make_model(&models[0], 1, INT_MAX);
+    make_model(&models[1], HOUR, 1);
+    for (int i = 0; i < 20; i++)
+        ioloop_call_later(loop, i * HOUR / 3, ask_a_few, NULL);
     finish_models();
     close_loop();
 }

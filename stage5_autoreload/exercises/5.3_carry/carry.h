@@ -7,11 +7,12 @@
 #include <stddef.h>
 
 /* Copies the bytes. `size` is 1 or more. Returns 0, or -1 with errno set if they could not all be
- * stored, as on a full disk. A later save may still succeed. */
+ * stored, as on a full disk. A later save must work, if there is room by then. */
 int carry_save(const void *bytes, size_t size);
 
 /* Returns what the run before this one saved, in memory from malloc, and sets *size. Returns NULL
- * if there is nothing, as on the first run or at a second call. It leaves no descriptor open. */
+ * if there is nothing, as on the first run or at a second call, even one after a save. It leaves no
+ * descriptor open. */
 void *carry_load(size_t *size);
 
 #endif

@@ -6,6 +6,7 @@
 #include "loop_state.h"
 #include "part.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -124,10 +125,11 @@ static void no_memory(void) {
     make_folders(ARGS("site"));
     unkind_refuse(UNKIND_MEMORY, 1);
     tree = tree_watch(loop, "site", 10, changed);
-    if (unkind_has_refused())
-        expect_true(!tree, "NULL when memory is short", "malloc's result is ignored");
-    else
+    bool has_refused = unkind_has_refused();
+    expect_true(tree || has_refused, "tree_watch to succeed", NULL);
+    if (tree) /* an answer may do without the memory */
         tree_free(tree);
+    run_until_idle("a watch that failed is still on the loop");
     close_loop();
 }
 
@@ -222,6 +224,18 @@ static void settles(void) {
     end();
 }
 
+static const char *last_listed(const char *folder) {
+    const char *last = NULL;
+    DIR *entries = opendir(folder);
+    must(entries != NULL, "opendir");
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        last = *entry->d_name == '.' ? last : format("%s/%s", folder, entry->d_name);
+    closedir(entries);
+    return last;
+}
+
+#define FIXED "the list of files has a fixed size"
+
 static void large(void) {
     case_length = 20; /* since each look takes long */
     begin();
@@ -235,15 +249,14 @@ static void large(void) {
     save(format("%s/%s", path, repeated("n", 100)));
     expect_change("that file is edited", "a path is cut short");
 
-    /* A list of 1024 files would have no room for one of the two folders. */
-    make_folders(ARGS("site/many", "site/more"));
-    for (int i = 0; i < 2200; i++)
-        must(link("outside", format("site/%s/%d", i % 2 ? "many" : "more", i)) == 0, "link");
-    expect_change("2200 files are added", "the list of files has a fixed size");
-    for (int i = 0; i < 2; i++) {
-        must(unlink(format("site/%s/%d", i % 2 ? "many" : "more", i)) == 0, "unlink");
-        expect_change("one of them is removed", "the list of files has a fixed size");
-    }
+    make_folders(ARGS("site/many"));
+    for (int i = 0; i < 1100; i++)
+        must(link("outside", format("site/many/%04d", i)) == 0, "link");
+    expect_change("1100 files are added", FIXED);
+    remove_tree("site/many/1099");
+    expect_change("the last of them by name is removed", FIXED);
+    remove_tree(last_listed("site/many"));
+    expect_change("the last that readdir gives is removed", FIXED);
     end();
 }
 
@@ -317,6 +330,7 @@ static void two_at_random(void) {
     }
     tree_free(models[0].tree);
     tree_free(models[1].tree);
+    run_until_idle("tree_free must stop the looks");
     close_loop();
 }
 
@@ -324,13 +338,14 @@ static void two_at_random(void) {
 
 const struct part parts[] = {
     {"quiet", quiet, 0, "with no change there is no call", CIRCLE},
-    {"no-memory", no_memory, 0, "tree_watch reports a failure", CIRCLE},
+    {"no-memory", no_memory, 0, "tree_watch survives a failure of malloc", CIRCLE,
+     .crash_cause = "malloc's result is not looked at"},
     {"edited", edited, 2, "an edit to a file is a change", CIRCLE},
     {"deep", deep, 2, "so is adding, renaming or removing one in a subfolder", CIRCLE},
     {"ignored", ignored, 2, "hidden files, backups and links are not",
      "the walk follows a link that leads back up, or opens a named pipe"},
     {"settles", settles, 2, "a burst of edits gives one call, and one that is undone none", CIRCLE},
-    {"large", large, 1, "a tree may be deep, and have thousands of files",
+    {"large", large, 1, "a tree may be deep, and have over a thousand files",
      "each file is compared with every other",
      .crash_cause = "an array for a path, or for the files, is too small"},
     {"two-at-random", two_at_random, 1, "two trees each report their own changes", CIRCLE},

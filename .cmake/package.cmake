@@ -2,12 +2,16 @@
 
 option(IOLOOP_INSTALL "Give `cmake --install` the library and its headers" ${IOLOOP_TOP_LEVEL})
 
-# ---- The library: the LIBRARY files of all five stages, in one archive ----
+# ---- The library: the LIBRARY files of all five stages. BUILD_SHARED_LIBS makes it shared. ----
 
 stage_files(sources 5 LIBRARY)
-add_library(ioloop STATIC ${sources})
+add_library(ioloop ${sources})
 add_library(ioloop::ioloop ALIAS ioloop)
-set_target_properties(ioloop PROPERTIES POSITION_INDEPENDENT_CODE ON) # to fit in a shared object
+string(REGEX MATCH "^[0-9]+" major "${IOLOOP_VERSION}")
+set_target_properties(ioloop PROPERTIES
+  POSITION_INDEPENDENT_CODE ON # so that the static one fits in a shared object too
+  C_VISIBILITY_PRESET hidden   # but for what follows IOLOOP_BEGIN_PUBLIC
+  VERSION ${IOLOOP_VERSION} SOVERSION ${major})
 target_link_libraries(ioloop PUBLIC Threads::Threads)
 target_link_options(ioloop INTERFACE ${IOLOOP_INSTRUMENT})
 foreach(source IN LISTS sources)
@@ -18,11 +22,32 @@ endforeach()
 # The public headers are copied to a folder of their own. A stage's folder on a user's include path
 # would bring clock.h and task.h with it, which may be the names of the user's files.
 set(include "${IOLOOP_BUILD}/include")
-foreach(header IN ITEMS stage2_selector/loop/selector.h stage3_ioloop/loop/ioloop.h
-                        stage4_periodic/loop/periodic.h stage5_autoreload/loop/autoreload.h)
-  get_filename_component(name ${header} NAME)
-  configure_file(${header} "${include}/ioloop/${name}" COPYONLY)
+set(public "selector|ioloop|periodic|autoreload|labels|ioloop_input|[a-z]+_observed")
+set(unprefixed)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME)
+  if(name MATCHES "^(${public})\\.h$")
+    configure_file("${source}" "${include}/ioloop/${name}" COPYONLY)
+  endif()
+  if(name MATCHES "^(${public}|backend)\\.h$")
+    file(READ "${source}" text)
+    string(REGEX MATCHALL "[ *](selector|periodic|autoreload)_[a-z_]+\\(" found "${text}")
+    list(APPEND unprefixed ${found})
+  endif()
 endforeach()
+
+# Another library may have a periodic_start too. So in this one the linker knows each such call by
+# a name that starts with ioloop_. The library and its users both read the list from this header.
+list(TRANSFORM unprefixed REPLACE "^.([a-z_]+).$" "#pragma redefine_extname \\1 ioloop_\\1\n")
+list(REMOVE_DUPLICATES unprefixed)
+string(JOIN "" renames "/* The names by which the linker knows the calls. */\n" ${unprefixed})
+set(header "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/loop/ioloop_public.h")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
+file(READ "${header}" text)
+string(REGEX REPLACE "#endif\n$" "${renames}\n#endif\n" text "${text}")
+file(WRITE "${IOLOOP_BUILD}/CMakeFiles/ioloop_public.h" "${text}")
+configure_file("${IOLOOP_BUILD}/CMakeFiles/ioloop_public.h" "${include}/ioloop/" COPYONLY)
+target_compile_options(ioloop PRIVATE "--include=${include}/ioloop/ioloop_public.h")
 target_include_directories(ioloop INTERFACE "$<BUILD_INTERFACE:${include}>")
 
 # Inside another project, the library is all that a plain build makes.

@@ -7,6 +7,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/check.cmake")
 # add_stage(N [OWN files...]) builds a stage's reference from its folders:
 #
 #   loop/      what it adds to the event loop library: the target stageN_library
+#              (loop/observer/ is the part that writes the trace and the recording)
 #   fetcher/   what it adds to the fetcher: the target stageN_fetcher
 #   main.c     its program
 #
@@ -26,7 +27,8 @@ endmacro()
 function(add_stage_targets number)
   cmake_parse_arguments(files "" "" "OWN" ${ARGN})
   set(files_PROGRAM main.c ${files_OWN})
-  file(GLOB files_LIBRARY RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS loop/*.[ch])
+  file(GLOB files_LIBRARY RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
+       loop/*.[ch] loop/observer/*.[ch])
   file(GLOB files_FETCHER RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS fetcher/*.[ch])
   list(REMOVE_ITEM files_FETCHER ${files_PROGRAM})
   set(name ${IOLOOP_STAGE_${number}})
@@ -42,6 +44,9 @@ function(add_stage_targets number)
 
   add_library(stage${number}_library STATIC ${files_LIBRARY})
   target_include_directories(stage${number}_library PUBLIC loop)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/loop/observer")
+    target_include_directories(stage${number}_library PUBLIC loop/observer)
+  endif()
   target_link_libraries(stage${number}_library PUBLIC Threads::Threads)
   if(files_FETCHER)
     add_library(stage${number}_fetcher STATIC ${files_FETCHER})

@@ -15,7 +15,8 @@ struct backend {
     /* It must not unregister anything: after a fork, the kernel's list is the parent's too. */
     void (*close)(void *state);
 
-    /* The events wanted of `fd` go from `before` to `after`, which differ. 0 is "not watched". */
+    /* The events wanted of `fd` go from `before` to `after`, where 0 is "not watched". They may
+     * be equal, since `fd` may have been closed and opened again. A change to 0 cannot fail. */
     int (*change)(void *state, int fd, unsigned before, unsigned after);
 
     /* Waits, and calls selector_report for what is ready. `timeout` is in nanoseconds, and negative
@@ -23,9 +24,10 @@ struct backend {
     int (*wait)(void *state, int64_t timeout, struct selector *selector);
 };
 
+/* `fd` is being watched, and `events` is not 0. */
 void selector_report(struct selector *selector, int fd, unsigned events);
 
-extern const struct backend selector_with_epoll, selector_with_kqueue, selector_with_poll,
-    selector_with_select;
+extern const struct backend ioloop_epoll_backend, ioloop_kqueue_backend, ioloop_poll_backend,
+    ioloop_select_backend;
 
 #endif

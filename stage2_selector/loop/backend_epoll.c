@@ -1,10 +1,16 @@
 /* The epoll back end, for Linux. The kernel keeps the list of descriptors between waits and hands
- * back only the ready ones, so idle descriptors cost nothing. */
+ * back only the ready ones, so idle descriptors cost nothing.
+ *
+ * An entry in that list belongs to an open file, and lasts until every descriptor of the file is
+ * closed. If a program closes a watched descriptor while a duplicate exists (from dup or fork), the
+ * entry is stale: it still reports events, and no call can remove it. So each entry carries a
+ * version. When an old version is reported, we make a new list. */
 #include "backend.h"
 
 #ifdef __linux__
 
 #include "clock.h"
+#include "grow.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -16,10 +22,18 @@
 /* If more are ready, the kernel puts the rest first in line for the next wait. */
 enum { BATCH_MAX = 1024 };
 
+/* What the kernel's list should hold for one descriptor. */
+struct entry {
+    unsigned events;
+    uint32_t version; /* goes up with each change */
+};
+
 struct epoller {
     int fd;
     int timer; /* epoll_wait counts in milliseconds, so a timerfd in the list times the waits */
     bool timer_set;
+    struct entry *entries; /* indexed by descriptor */
+    size_t entry_count, entry_capacity;
     struct epoll_event found[BATCH_MAX];
 };
 
@@ -29,24 +43,68 @@ static void close_epoll(void *state) {
         close(epoller->timer);
     if (epoller->fd >= 0)
         close(epoller->fd);
+    free(epoller->entries);
     free(epoller);
+}
+
+static int tell_kernel(struct epoller *epoller, int operation, int fd, struct entry entry) {
+    struct epoll_event event = {
+        .events = (entry.events & SELECTOR_READ ? EPOLLIN : 0U) |
+                  (entry.events & SELECTOR_WRITE ? EPOLLOUT : 0U),
+        .data.u64 = (uint64_t)entry.version << 32 | (uint32_t)fd,
+    };
+    return epoll_ctl(epoller->fd, operation, fd, &event);
+}
+
+/* If `fd` was closed and opened again, the kernel may disagree about whether it is in the list. */
+static int add_or_modify(struct epoller *epoller, int fd, bool is_listed, struct entry entry) {
+    if (tell_kernel(epoller, is_listed ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, entry) == 0)
+        return 0;
+    if (errno != ENOENT && errno != EEXIST)
+        return -1;
+    return tell_kernel(epoller, is_listed ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, fd, entry);
 }
 
 static int change_epoll(void *state, int fd, unsigned before, unsigned after) {
     struct epoller *epoller = state;
-    struct epoll_event event = {
-        .events = (after & SELECTOR_READ ? EPOLLIN : 0U) | (after & SELECTOR_WRITE ? EPOLLOUT : 0U),
-        .data.u64 = (uint64_t)fd,
-    };
-    int operation = !before ? EPOLL_CTL_ADD : !after ? EPOLL_CTL_DEL : EPOLL_CTL_MOD;
-    return epoll_ctl(epoller->fd, operation, fd, &event);
+    struct entry *entries =
+        grow(epoller->entries, &epoller->entry_capacity, (size_t)fd + 1, sizeof *entries);
+    if (!entries)
+        return -1;
+    epoller->entries = entries;
+    while (epoller->entry_count <= (size_t)fd)
+        entries[epoller->entry_count++] = (struct entry){0};
+
+    struct entry entry = {after, entries[fd].version + 1};
+    if (!after)
+        tell_kernel(epoller, EPOLL_CTL_DEL, fd, entry); /* it fails only if `fd` was closed */
+    else if (add_or_modify(epoller, fd, before != 0, entry) < 0)
+        return -1;
+    entries[fd] = entry;
+    return 0;
+}
+
+/* The old list is closed first, so that this works when no descriptor is to spare. After a failure
+ * there is no list, and the next wait tries again. */
+static int make_new_list(struct epoller *epoller) {
+    if (epoller->fd >= 0)
+        close(epoller->fd);
+    epoller->fd = epoll_create1(EPOLL_CLOEXEC);
+    for (int fd = 0; epoller->fd >= 0 && (size_t)fd < epoller->entry_count; fd++) {
+        struct entry entry = epoller->entries[fd];
+        if (entry.events && tell_kernel(epoller, EPOLL_CTL_ADD, fd, entry) < 0 &&
+            (errno == ENOMEM || errno == ENOSPC)) { /* any other error means that `fd` was closed */
+            close(epoller->fd);
+            epoller->fd = -1;
+        }
+    }
+    return epoller->fd < 0 ? -1 : 0;
 }
 
 static void *open_epoll(void) {
-    struct epoller *epoller = malloc(sizeof *epoller);
+    struct epoller *epoller = calloc(1, sizeof *epoller);
     if (!epoller)
         return NULL;
-    epoller->timer_set = false;
     epoller->fd = epoll_create1(EPOLL_CLOEXEC);
     epoller->timer = epoller->fd < 0 ? -1 : timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     if (epoller->timer >= 0 && change_epoll(epoller, epoller->timer, 0, SELECTOR_READ) == 0)
@@ -79,17 +137,23 @@ static int wait_epoll(void *state, int64_t timeout, struct selector *selector) {
     if (timeout != 0 && set_timer(epoller, timeout < 0 ? 0 : timeout) < 0)
         return -1;
     int count = epoll_wait(epoller->fd, epoller->found, BATCH_MAX, timeout == 0 ? 0 : -1);
+    bool needs_new_list = count < 0 && epoller->fd < 0;
     for (int i = 0; i < count; i++) {
-        int fd = (int)epoller->found[i].data.u64;
-        if (fd != epoller->timer)
+        uint64_t data = epoller->found[i].data.u64;
+        int fd = (int)(uint32_t)data;
+        if (data >> 32 != epoller->entries[fd].version)
+            needs_new_list = true;
+        else if (fd != epoller->timer)
             selector_report(selector, fd, from_epoll(epoller->found[i].events));
     }
+    if (needs_new_list)
+        return make_new_list(epoller) < 0 ? -1 : wait_epoll(state, timeout, selector);
     return count < 0 ? -1 : 0;
 }
 
-const struct backend selector_with_epoll = {"epoll", open_epoll, close_epoll, change_epoll,
-                                            wait_epoll};
+const struct backend ioloop_epoll_backend = {"epoll", open_epoll, close_epoll, change_epoll,
+                                             wait_epoll};
 
 #else
-const struct backend selector_with_epoll = {.name = "epoll"};
+const struct backend ioloop_epoll_backend = {.name = "epoll"};
 #endif

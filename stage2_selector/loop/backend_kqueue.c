@@ -40,17 +40,24 @@ static void close_kqueue(void *state) {
     free(kqueuer);
 }
 
-/* Adds or deletes the filter for `event`, if it is in only one of `before` and `after`. */
+/* Adds or deletes the filter for `event`. Closing a descriptor deletes its filters. So a filter is
+ * added even if it should be there already, and failing to delete one is no error. */
 static int change_filter(struct kqueuer *kqueuer, int fd, unsigned event, unsigned before,
                          unsigned after) {
-    if ((before & event) == (after & event))
+    if (!((before | after) & event))
         return 0;
     struct kevent change = {
         .ident = (uintptr_t)fd,
         .filter = event == SELECTOR_READ ? EVFILT_READ : EVFILT_WRITE,
         .flags = after & event ? EV_ADD : EV_DELETE,
     };
-    return kevent(kqueuer->fd, &change, 1, NULL, 0, NULL);
+    if (kevent(kqueuer->fd, &change, 1, NULL, 0, NULL) == 0 || !(after & event))
+        return 0;
+    /* A device that is always ready, such as /dev/null, is refused with the same error as on epoll.
+     */
+    if ((errno == EINVAL || errno == ENODEV || errno == EOPNOTSUPP) && !isatty(fd))
+        errno = EPERM;
+    return -1;
 }
 
 static int change_kqueue(void *state, int fd, unsigned before, unsigned after) {
@@ -79,9 +86,9 @@ static int wait_kqueue(void *state, int64_t timeout, struct selector *selector) 
     return count < 0 ? -1 : 0;
 }
 
-const struct backend selector_with_kqueue = {"kqueue", open_kqueue, close_kqueue, change_kqueue,
-                                             wait_kqueue};
+const struct backend ioloop_kqueue_backend = {"kqueue", open_kqueue, close_kqueue, change_kqueue,
+                                              wait_kqueue};
 
 #else
-const struct backend selector_with_kqueue = {.name = "kqueue"};
+const struct backend ioloop_kqueue_backend = {.name = "kqueue"};
 #endif

@@ -74,4 +74,4 @@ static int wait_poll(void *state, int64_t timeout, struct selector *selector) {
     return 0;
 }
 
-const struct backend selector_with_poll = {"poll", open_poll, close_poll, change_poll, wait_poll};
+const struct backend ioloop_poll_backend = {"poll", open_poll, close_poll, change_poll, wait_poll};

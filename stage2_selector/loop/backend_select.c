@@ -67,5 +67,5 @@ static int wait_select(void *state, int64_t timeout, struct selector *selector) 
     return 0;
 }
 
-const struct backend selector_with_select = {"select", open_select, free, change_select,
-                                             wait_select};
+const struct backend ioloop_select_backend = {"select", open_select, free, change_select,
+                                              wait_select};

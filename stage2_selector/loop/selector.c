@@ -1,16 +1,19 @@
 /* The selector keeps a table from each descriptor to its handler, and leaves the waiting to a back
  * end. Whatever should be the same on every back end is decided here. */
+#define SELECTOR_IMPLEMENTATION
 #include "selector.h"
 
 #include "backend.h"
 #include "clock.h"
 #include "grow.h"
-#include "trace.h"
+#include "standard_fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define LONGEST_WAIT (SECOND * 60 * 60 * 24 * 20) /* poll's int of milliseconds holds 24 days */
 
@@ -41,8 +44,8 @@ static int fail(int error) {
 /* ---- Making one ---- */
 
 static const struct backend *choose_backend(void) {
-    const struct backend *best_first[] = {&selector_with_epoll, &selector_with_kqueue,
-                                          &selector_with_poll, &selector_with_select, NULL};
+    const struct backend *best_first[] = {&ioloop_epoll_backend, &ioloop_kqueue_backend,
+                                          &ioloop_poll_backend, &ioloop_select_backend, NULL};
     const char *name = getenv("IOLOOP_BACKEND");
     for (const struct backend **backend = best_first; *backend; backend++) {
         if ((*backend)->open && (!name || !*name || strcmp(name, (*backend)->name) == 0))
@@ -62,7 +65,6 @@ struct selector *selector_new(void) {
         free(selector);
         return NULL;
     }
-    ioloop_trace_open(backend->name);
     return selector;
 }
 
@@ -79,8 +81,6 @@ const char *selector_backend_name(const struct selector *selector) {
 void selector_free(struct selector *selector) {
     if (!selector)
         return;
-    for (size_t fd = 0; fd < selector->watch_count; fd++)
-        ioloop_trace_forget_handler(selector->watches[fd].handler, selector->watches[fd].arg);
     selector->backend->close(selector->state);
     free(selector->watches);
     free(selector->ready);
@@ -90,6 +90,8 @@ void selector_free(struct selector *selector) {
 /* ---- Saying what to wait for ---- */
 
 int selector_prepare_fd(int fd) {
+    if (fd <= STDERR_FILENO)
+        return ioloop_prepare_standard_fd(fd);
     int flags = fcntl(fd, F_GETFL);
     if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) < 0)
         return -1;
@@ -132,22 +134,14 @@ static int set_wanted(struct selector *selector, int fd, unsigned events) {
     if (events & ~(unsigned)(READ_WRITE | SELECTOR_ERROR))
         return fail(EINVAL);
     unsigned before = selector->watches[fd].wanted, after = events & READ_WRITE;
-    if (before != after && selector->backend->change(selector->state, fd, before, after) < 0)
+    if ((before || after) && selector->backend->change(selector->state, fd, before, after) < 0)
         return -1;
     selector->watches[fd].wanted = after;
     return 0;
 }
 
-static void set_handler(struct watch *watch, selector_handler *handler, void *arg,
-                        const char *name) {
-    ioloop_trace_forget_handler(watch->handler, watch->arg);
-    ioloop_trace_wrap_handler(&handler, &arg, name);
-    watch->handler = handler;
-    watch->arg = arg;
-}
-
-int selector_register_named(struct selector *selector, int fd, unsigned events,
-                            selector_handler *handler, void *arg, const char *name) {
+int selector_register(struct selector *selector, int fd, unsigned events, selector_handler *handler,
+                      void *arg) {
     if (!handler)
         return fail(EINVAL);
     if (find(selector, fd))
@@ -155,7 +149,8 @@ int selector_register_named(struct selector *selector, int fd, unsigned events,
     if (check_waitable(fd) < 0 || make_room(selector, (size_t)fd + 1) < 0 ||
         set_wanted(selector, fd, events) < 0)
         return -1;
-    set_handler(&selector->watches[fd], handler, arg, name);
+    selector->watches[fd].handler = handler;
+    selector->watches[fd].arg = arg;
     return 0;
 }
 
@@ -163,12 +158,12 @@ int selector_modify(struct selector *selector, int fd, unsigned events) {
     return find(selector, fd) ? set_wanted(selector, fd, events) : fail(ENOENT);
 }
 
-int selector_set_handler_named(struct selector *selector, int fd, selector_handler *handler,
-                               void *arg, const char *name) {
+int selector_set_handler(struct selector *selector, int fd, selector_handler *handler, void *arg) {
     struct watch *watch = find(selector, fd);
     if (!watch || !handler)
         return fail(watch ? EINVAL : ENOENT);
-    set_handler(watch, handler, arg, name);
+    watch->handler = handler;
+    watch->arg = arg;
     return 0;
 }
 
@@ -176,37 +171,40 @@ int selector_unregister(struct selector *selector, int fd) {
     struct watch *watch = find(selector, fd);
     if (!watch)
         return fail(ENOENT);
-    set_wanted(selector, fd, 0); /* fails only if fd is closed, and then the kernel forgot it too */
-    ioloop_trace_forget_handler(watch->handler, watch->arg);
-    /* This wipes `pending` too. If the number is used again before the batch is through, the new
-     * descriptor must not get the old one's events. */
+    set_wanted(selector, fd, 0);
+    /* This wipes `pending` too. If the number is used again before the dispatch is over, the
+     * new descriptor must not get the old one's events. */
     *watch = (struct watch){0};
     return 0;
 }
 
 /* ---- Waiting, and calling back ---- */
 
+/* A wait that a signal ends reports nothing, whatever is ready. That happens to epoll after Ctrl-Z
+ * and `fg`. The caller might then time out a reply that has arrived, so look again. One look may
+ * not report all of a large number, so go on until a look finds nothing new. */
+static int look_again(struct selector *selector) {
+    for (;;) {
+        size_t found = selector->ready_count;
+        int result = selector->backend->wait(selector->state, 0, selector);
+        if (result < 0 ? errno != EINTR : selector->ready_count == found)
+            return result;
+    }
+}
+
 int selector_select(struct selector *selector, int64_t timeout) {
-    while (selector->ready_count > 0) /* a batch that was never dispatched */
+    while (selector->ready_count > 0) /* the last wait was never dispatched */
         selector->watches[selector->ready[--selector->ready_count]].pending = 0;
     if (timeout > LONGEST_WAIT)
         timeout = LONGEST_WAIT;
-
-    if (ioloop_tracing)
-        ioloop_trace_wait(timeout);
-    int result = selector->backend->wait(selector->state, timeout, selector);
-    if (ioloop_tracing)
-        ioloop_trace_woke(selector->ready, selector->ready_count, result < 0 ? errno : 0);
-
-    if (result < 0 && errno != EINTR)
+    if (selector->backend->wait(selector->state, timeout, selector) < 0 &&
+        (errno != EINTR || look_again(selector) < 0))
         return -1;
     return (int)selector->ready_count;
 }
 
 void selector_report(struct selector *selector, int fd, unsigned events) {
-    struct watch *watch = find(selector, fd);
-    if (!watch || !events)
-        return;
+    struct watch *watch = &selector->watches[fd];
     if (!watch->pending) /* kqueue reports reading and writing separately */
         selector->ready[selector->ready_count++] = fd;
     /* A handler that only reads must hear of a hang-up, or the loop would spin on it. */
@@ -224,6 +222,4 @@ void selector_dispatch(struct selector *selector) {
             watch->handler(fd, events, watch->arg);
     }
     selector->ready_count = 0;
-    if (ioloop_tracing)
-        ioloop_trace_end_turn();
 }

@@ -7,11 +7,13 @@
 #ifndef IOLOOP_SELECTOR_H
 #define IOLOOP_SELECTOR_H
 
+#include "ioloop_public.h"
+
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IOLOOP_BEGIN_PUBLIC
+
+struct selector;
 
 /* Readiness is level-triggered: a handler is called again and again for as long as a read (or a
  * write) would not block. After an error or a hang-up neither would, so the handler gets the READ
@@ -20,8 +22,6 @@ enum { SELECTOR_READ = 1, SELECTOR_WRITE = 2, SELECTOR_ERROR = 4 };
 enum { SELECTOR_FOREVER = -1 };
 
 typedef void selector_handler(int fd, unsigned events, void *arg);
-
-struct selector;
 
 /* Uses the back end that IOLOOP_BACKEND names, or else the best that the system has.
  * EINVAL: the system has no back end of that name. */
@@ -36,41 +36,41 @@ void selector_free(struct selector *selector);
 /* "epoll", "kqueue", "poll" or "select". */
 const char *selector_backend_name(const struct selector *selector);
 
-/* Makes a descriptor non-blocking and close-on-exec, as one in a selector should be. */
+/* Makes a descriptor non-blocking and close-on-exec, as one in a selector should be.
+ * Descriptors 0, 1 and 2 are special: they stay open across an exec, and preparing one never makes
+ * another non-blocking. If that cannot be avoided, it stays blocking. */
 int selector_prepare_fd(int fd);
 
 /* Watches `fd` for READ, WRITE, both, or (for now) neither.
  * EEXIST: it is registered already. EBADF: it is not open. EINVAL: no handler, or unknown events.
  * EPERM: it is a file on disk, which is never worth waiting for: it counts as ready even when a
  * read will take seconds. (epoll and kqueue also refuse a device that is like that, such as
- * /dev/null.) EMFILE: the back end is select, and fd is FD_SETSIZE or more.
- * The macro passes on the handler's name, for the trace. */
-#define selector_register(selector, fd, events, handler, arg)                                      \
-    selector_register_named(selector, fd, events, handler, arg, #handler)
-int selector_register_named(struct selector *selector, int fd, unsigned events,
-                            selector_handler *handler, void *arg, const char *name);
+ * /dev/null.) EMFILE: the back end is select, and fd is FD_SETSIZE or more. */
+int selector_register(struct selector *selector, int fd, unsigned events, selector_handler *handler,
+                      void *arg);
 
-/* These change what is waited for, and who is told. ENOENT: `fd` is not registered. */
+/* Changes what is waited for. If `fd` was closed and opened again while it was registered, call
+ * this before the next wait, even with the same events. ENOENT: `fd` is not registered. */
 int selector_modify(struct selector *selector, int fd, unsigned events);
-#define selector_set_handler(selector, fd, handler, arg)                                           \
-    selector_set_handler_named(selector, fd, handler, arg, #handler)
-int selector_set_handler_named(struct selector *selector, int fd, selector_handler *handler,
-                               void *arg, const char *name);
+
+/* Changes which handler is called. ENOENT: `fd` is not registered. EINVAL: no handler. */
+int selector_set_handler(struct selector *selector, int fd, selector_handler *handler, void *arg);
 
 /* Call it before closing `fd`. The handler is not called again, even if the descriptor has already
  * been found ready. ENOENT, the only error: `fd` is not registered. */
 int selector_unregister(struct selector *selector, int fd);
 
 /* Sleeps until a descriptor is ready, `timeout` nanoseconds have passed, or a signal is caught.
- * Returns how many are ready. A timeout of 0 only looks, and a negative one waits for ever. One of
- * over 20 days is cut to that, so go by the clock and not by a result of 0. */
+ * Returns how many are ready, even after a signal. A timeout of 0 only looks, and a negative one
+ * waits for ever. One of over 20 days is cut to that, so a result of 0 does not prove that the time
+ * has passed: check the clock. */
 int selector_select(struct selector *selector, int64_t timeout);
 
 /* Calls the handler of each descriptor that the last selector_select found ready, once. */
 void selector_dispatch(struct selector *selector);
 
-#ifdef __cplusplus
-}
-#endif
+IOLOOP_END_PUBLIC
+
+#include "selector_observed.h" /* for the trace and the recording */
 
 #endif

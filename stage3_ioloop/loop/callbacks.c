@@ -1,9 +1,8 @@
-/* The queue has two lanes. The loop's own thread is awake and races nobody, so it just appends.
- * Other threads take a lock, leave their task in the inbox, and wake the loop. */
+/* There are two queues. The loop's own thread adds to the local one, with no lock and no system
+ * call. Other threads take a lock, add to the shared one, and wake the loop. */
 #include "callbacks.h"
 
 #include "grow.h"
-#include "trace_task.h"
 
 void ioloop_callbacks_init(struct callbacks *callbacks, const struct waker *waker) {
     *callbacks = (struct callbacks){.lock = PTHREAD_MUTEX_INITIALIZER, .waker = waker};
@@ -20,13 +19,13 @@ static int append(struct task_list *list, struct task task) {
     return 0;
 }
 
-static int post(struct callbacks *callbacks, struct task task) {
+static int add_shared(struct callbacks *callbacks, struct task task) {
     pthread_mutex_lock(&callbacks->lock);
-    int result = append(&callbacks->inbox.queued, task);
-    /* One wake serves for all the mail until the loop collects it. It is sent under the lock, so
-     * that the loop cannot run the task, finish and close the pipe first. */
-    if (result == 0 && !callbacks->has_mail) {
-        callbacks->has_mail = true;
+    int result = append(&callbacks->shared.queued, task);
+    /* One wake is enough until the loop takes the shared tasks. It is sent under the lock, so that
+     * the loop cannot run the task, finish and close the pipe first. */
+    if (result == 0 && !callbacks->has_shared) {
+        callbacks->has_shared = true;
         ioloop_waker_wake(callbacks->waker);
     }
     pthread_mutex_unlock(&callbacks->lock);
@@ -34,21 +33,21 @@ static int post(struct callbacks *callbacks, struct task task) {
 }
 
 int ioloop_callbacks_add(struct callbacks *callbacks, struct task task, bool in_loop) {
-    /* The own lane runs first. While there is mail, using it would be jumping the queue. */
-    if (in_loop && !callbacks->has_mail)
-        return append(&callbacks->own.queued, task);
-    return post(callbacks, task);
+    /* Local tasks run first. To keep the order, none is added while a shared one is waiting. */
+    if (in_loop && !callbacks->has_shared)
+        return append(&callbacks->local.queued, task);
+    return add_shared(callbacks, task);
 }
 
 bool ioloop_callbacks_waiting(const struct callbacks *callbacks) {
-    return callbacks->own.queued.count > 0 || callbacks->has_mail;
+    return callbacks->local.queued.count > 0 || callbacks->has_shared;
 }
 
 /* The two lists trade places, so nothing is copied and their memory is used again. */
-static void collect(struct lane *lane) {
-    struct task_list empty = lane->running;
-    lane->running = lane->queued;
-    lane->queued = empty;
+static void take_queued(struct task_queue *queue) {
+    struct task_list empty = queue->running;
+    queue->running = queue->queued;
+    queue->queued = empty;
 }
 
 static void run(struct task_list *list) {
@@ -58,26 +57,26 @@ static void run(struct task_list *list) {
 }
 
 void ioloop_callbacks_run(struct callbacks *callbacks) {
-    collect(&callbacks->own);
-    if (callbacks->has_mail) {
+    take_queued(&callbacks->local);
+    if (callbacks->has_shared) {
         pthread_mutex_lock(&callbacks->lock);
-        collect(&callbacks->inbox);
-        callbacks->has_mail = false;
+        take_queued(&callbacks->shared);
+        callbacks->has_shared = false;
         pthread_mutex_unlock(&callbacks->lock); /* before any runs, since it may add another */
     }
-    run(&callbacks->own.running);
-    run(&callbacks->inbox.running);
-}
-
-static void free_lane(struct lane *lane) {
-    for (size_t i = 0; i < lane->queued.count; i++)
-        ioloop_trace_forget_task(lane->queued.items[i]);
-    free(lane->queued.items);
-    free(lane->running.items);
+    run(&callbacks->local.running);
+    run(&callbacks->shared.running);
 }
 
 void ioloop_callbacks_free(struct callbacks *callbacks) {
-    free_lane(&callbacks->own);
-    free_lane(&callbacks->inbox);
+    free(callbacks->local.queued.items);
+    free(callbacks->local.running.items);
+    free(callbacks->shared.running.items);
+    /* In a forked child, the lock is held for ever if a thread of the parent was adding a task. The
+     * list may then point to memory that realloc has freed, so leave it alone. */
+    if (pthread_mutex_trylock(&callbacks->lock) != 0)
+        return;
+    free(callbacks->shared.queued.items);
+    pthread_mutex_unlock(&callbacks->lock);
     pthread_mutex_destroy(&callbacks->lock);
 }

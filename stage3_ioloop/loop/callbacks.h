@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct task_list {
@@ -15,16 +16,16 @@ struct task_list {
     size_t count, capacity;
 };
 
-/* New tasks gather in one list while the other is being run. */
-struct lane {
+/* New tasks are added to one list while the other is being run. */
+struct task_queue {
     struct task_list queued, running;
 };
 
 struct callbacks {
-    struct lane own;      /* from the loop's thread */
-    struct lane inbox;    /* from the others */
-    pthread_mutex_t lock; /* for inbox.queued */
-    atomic_bool has_mail; /* inbox.queued is not empty; it may be read without the lock */
+    struct task_queue local;  /* added by the loop's thread */
+    struct task_queue shared; /* added by any thread */
+    pthread_mutex_t lock;     /* for shared.queued */
+    atomic_bool has_shared;   /* shared.queued is not empty; it may be read without the lock */
     const struct waker *waker;
 };
 

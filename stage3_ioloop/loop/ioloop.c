@@ -1,16 +1,17 @@
 /* The loop: a queue of callbacks, a heap of timeouts and stage 2's selector, served in turn. Read
  * `turn` first. Everything else here exists to give it work. */
+#define IOLOOP_IMPLEMENTATION
 #include "ioloop.h"
 
 #include "callbacks.h"
 #include "clock.h"
 #include "selector.h"
 #include "timeouts.h"
-#include "trace_task.h"
 #include "waker.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,7 +22,8 @@ struct ioloop {
     struct selector *selector;
     struct waker waker;
     atomic_bool running, stopping;
-    pid_t process; /* the one that made it */
+    atomic_int stops_in_progress; /* calls of ioloop_stop that have not returned */
+    pid_t process;                /* the one that made it */
 };
 
 static struct ioloop *_Atomic instance;
@@ -48,10 +50,7 @@ static int turn(struct ioloop *loop) {
     if (loop->stopping)
         return 0;
 
-    int64_t timeout = time_to_wait(loop);
-    if (ioloop_tracing)
-        ioloop_trace_why(timeout, &loop->callbacks, &loop->timeouts);
-    if (selector_select(loop->selector, timeout) < 0)
+    if (selector_select(loop->selector, time_to_wait(loop)) < 0)
         return -1;
     selector_dispatch(loop->selector);
     return 0;
@@ -76,8 +75,10 @@ int ioloop_start(struct ioloop *loop) {
 /* The flag alone would not do. A signal can come just after the loop has looked at the flag and
  * just before it falls asleep. The byte in the pipe is still there when it does. */
 void ioloop_stop(struct ioloop *loop) {
+    loop->stops_in_progress++;
     loop->stopping = true;
     ioloop_waker_wake(&loop->waker);
+    loop->stops_in_progress--;
 }
 
 bool ioloop_running(struct ioloop *loop) {
@@ -128,8 +129,16 @@ const char *ioloop_explain(int error) {
 }
 
 void ioloop_close(struct ioloop *loop) {
-    if (!loop || (loop->running && loop->process == getpid()))
+    if (!loop)
         return;
+    if (loop->process == getpid()) { /* a forked child has no other thread, and no running loop */
+        if (loop->running)
+            return;
+        /* The thread that stopped the loop may not have written its byte yet. ioloop_stop cannot
+         * take a lock, because a signal handler may call it, so we wait for its count. */
+        while (loop->stops_in_progress > 0)
+            sched_yield();
+    }
     instance = NULL;
     running_on_this_thread = NULL;
     ioloop_callbacks_free(&loop->callbacks);
@@ -141,37 +150,29 @@ void ioloop_close(struct ioloop *loop) {
 
 /* ---- Callbacks and timeouts ---- */
 
-int ioloop_add_callback_named(struct ioloop *loop, ioloop_callback *callback, void *arg,
-                              const char *name) {
+int ioloop_add_callback(struct ioloop *loop, ioloop_callback *callback, void *arg) {
     if (!callback) {
         errno = EINVAL;
         return -1;
     }
-    struct task task = ioloop_trace_task((struct task){callback, arg}, name, "callback");
-    int result = ioloop_callbacks_add(&loop->callbacks, task, running_on_this_thread == loop);
-    if (result < 0)
-        ioloop_trace_forget_task(task);
-    return result;
+    struct task task = {callback, arg};
+    return ioloop_callbacks_add(&loop->callbacks, task, running_on_this_thread == loop);
 }
 
-ioloop_timeout ioloop_add_timeout_named(struct ioloop *loop, int64_t deadline,
-                                        ioloop_callback *callback, void *arg, const char *name) {
+ioloop_timeout ioloop_add_timeout(struct ioloop *loop, int64_t deadline, ioloop_callback *callback,
+                                  void *arg) {
     if (!callback) {
         errno = EINVAL;
         return 0;
     }
-    struct task task = ioloop_trace_task((struct task){callback, arg}, name, "timeout");
-    ioloop_timeout timeout = ioloop_timeouts_add(&loop->timeouts, deadline, task);
-    if (!timeout)
-        ioloop_trace_forget_task(task);
-    return timeout;
+    return ioloop_timeouts_add(&loop->timeouts, deadline, (struct task){callback, arg});
 }
 
 /* It reads the clock afresh. From a time kept since the turn began, a timeout set after a long
  * callback would fire early. */
-ioloop_timeout ioloop_call_later_named(struct ioloop *loop, int64_t delay,
-                                       ioloop_callback *callback, void *arg, const char *name) {
-    return ioloop_add_timeout_named(loop, clock_after(ioloop_clock(), delay), callback, arg, name);
+ioloop_timeout ioloop_call_later(struct ioloop *loop, int64_t delay, ioloop_callback *callback,
+                                 void *arg) {
+    return ioloop_add_timeout(loop, clock_after(ioloop_clock(), delay), callback, arg);
 }
 
 int ioloop_move_timeout(struct ioloop *loop, ioloop_timeout timeout, int64_t deadline) {
@@ -188,18 +189,17 @@ int ioloop_prepare_fd(int fd) {
     return selector_prepare_fd(fd);
 }
 
-int ioloop_add_handler_named(struct ioloop *loop, int fd, unsigned events, ioloop_handler *handler,
-                             void *arg, const char *name) {
-    return selector_register_named(loop->selector, fd, events, handler, arg, name);
+int ioloop_add_handler(struct ioloop *loop, int fd, unsigned events, ioloop_handler *handler,
+                       void *arg) {
+    return selector_register(loop->selector, fd, events, handler, arg);
 }
 
 int ioloop_update_handler(struct ioloop *loop, int fd, unsigned events) {
     return selector_modify(loop->selector, fd, events);
 }
 
-int ioloop_set_handler_named(struct ioloop *loop, int fd, ioloop_handler *handler, void *arg,
-                             const char *name) {
-    return selector_set_handler_named(loop->selector, fd, handler, arg, name);
+int ioloop_set_handler(struct ioloop *loop, int fd, ioloop_handler *handler, void *arg) {
+    return selector_set_handler(loop->selector, fd, handler, arg);
 }
 
 int ioloop_remove_handler(struct ioloop *loop, int fd) {

@@ -7,17 +7,18 @@
  * Failure is -1, NULL or a zero handle with errno set, and leaves the loop as it was. The loop
  * never owns a descriptor or an `arg`. Unless it says otherwise, a call may be made from any
  * callback, timeout or handler, and must not be made from another thread while the loop runs.
- *
- * A call that takes a function is a macro, which passes on the function's name for the trace. */
+ * A C++ exception must not leave a callback, timeout or handler. */
 #ifndef IOLOOP_H
 #define IOLOOP_H
+
+#include "ioloop_public.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IOLOOP_BEGIN_PUBLIC
+
+struct ioloop;
 
 /* Times are nanoseconds on the monotonic clock. */
 #define IOLOOP_MILLISECOND INT64_C(1000000)
@@ -33,8 +34,6 @@ typedef void ioloop_handler(int fd, unsigned events, void *arg);
 
 /* Names one timeout for as long as its loop is open. It is never 0 and never used again. */
 typedef uint64_t ioloop_timeout;
-
-struct ioloop;
 
 /* ---- The loop ---- */
 
@@ -59,7 +58,8 @@ void ioloop_stop(struct ioloop *loop);
 bool ioloop_running(struct ioloop *loop);
 bool ioloop_stopping(struct ioloop *loop);
 
-/* Frees the loop, and drops its work without running it. It must not race any other call. From
+/* Frees the loop, and drops its work without running it. No other call may begin once this has. A
+ * thread may still be finishing the ioloop_stop or ioloop_add_callback that ended the run. From
  * inside the loop it does nothing, except in a forked child: that may close its copy, must do
  * nothing else with it, and must not return to it. NULL is allowed. */
 void ioloop_close(struct ioloop *loop);
@@ -71,24 +71,17 @@ int64_t ioloop_time(struct ioloop *loop);
 
 /* Has `callback` called once, when the next turn begins. Callbacks run in the order in which they
  * were added. Any thread may call it, but not a signal handler. */
-#define ioloop_add_callback(loop, callback, arg)                                                   \
-    ioloop_add_callback_named(loop, callback, arg, #callback)
-int ioloop_add_callback_named(struct ioloop *loop, ioloop_callback *callback, void *arg,
-                              const char *name);
+int ioloop_add_callback(struct ioloop *loop, ioloop_callback *callback, void *arg);
 
 /* ---- Timeouts ---- */
 
 /* Has `callback` called once, at `deadline` or `delay` from now, and never earlier. Timeouts with
  * equal deadlines run in the order in which they were set. One that is set by another timeout waits
  * for the next turn at least, and a deadline in the past then counts as now. */
-#define ioloop_add_timeout(loop, deadline, callback, arg)                                          \
-    ioloop_add_timeout_named(loop, deadline, callback, arg, #callback)
-ioloop_timeout ioloop_add_timeout_named(struct ioloop *loop, int64_t deadline,
-                                        ioloop_callback *callback, void *arg, const char *name);
-#define ioloop_call_later(loop, delay, callback, arg)                                              \
-    ioloop_call_later_named(loop, delay, callback, arg, #callback)
-ioloop_timeout ioloop_call_later_named(struct ioloop *loop, int64_t delay,
-                                       ioloop_callback *callback, void *arg, const char *name);
+ioloop_timeout ioloop_add_timeout(struct ioloop *loop, int64_t deadline, ioloop_callback *callback,
+                                  void *arg);
+ioloop_timeout ioloop_call_later(struct ioloop *loop, int64_t delay, ioloop_callback *callback,
+                                 void *arg);
 
 /* Gives a timeout a new deadline, as removing and adding it would, but keeps its handle and needs
  * no memory. ENOENT, the only error: it has fired or been removed. */
@@ -99,30 +92,29 @@ void ioloop_remove_timeout(struct ioloop *loop, ioloop_timeout timeout);
 
 /* ---- Handlers ---- */
 
-/* Makes a descriptor non-blocking and close-on-exec, as one with a handler should be. */
+/* Makes a descriptor non-blocking and close-on-exec, as one with a handler should be. It is
+ * selector_prepare_fd. To read standard input, use ioloop_input.h, which needs no preparing. */
 int ioloop_prepare_fd(int fd);
 
 /* Has `handler` called in each turn in which `fd` is ready for any of `events`, which may be 0.
  * EEXIST: it has a handler. EBADF: it is not open. EPERM: it is a file on disk. EINVAL: no handler,
  * or unknown events. EMFILE: the back end is select, and fd is FD_SETSIZE or more. */
-#define ioloop_add_handler(loop, fd, events, handler, arg)                                         \
-    ioloop_add_handler_named(loop, fd, events, handler, arg, #handler)
-int ioloop_add_handler_named(struct ioloop *loop, int fd, unsigned events, ioloop_handler *handler,
-                             void *arg, const char *name);
+int ioloop_add_handler(struct ioloop *loop, int fd, unsigned events, ioloop_handler *handler,
+                       void *arg);
 
-/* These change what is waited for, and who is told. ENOENT: `fd` has no handler. */
+/* Changes what is waited for. If `fd` was closed and opened again while it had a handler, call this
+ * before the next wait, even with the same events. ENOENT: `fd` has no handler. */
 int ioloop_update_handler(struct ioloop *loop, int fd, unsigned events);
-#define ioloop_set_handler(loop, fd, handler, arg)                                                 \
-    ioloop_set_handler_named(loop, fd, handler, arg, #handler)
-int ioloop_set_handler_named(struct ioloop *loop, int fd, ioloop_handler *handler, void *arg,
-                             const char *name);
+
+/* Changes which handler is called. ENOENT: `fd` has no handler. EINVAL: `handler` is NULL. */
+int ioloop_set_handler(struct ioloop *loop, int fd, ioloop_handler *handler, void *arg);
 
 /* Call it before closing `fd`. The handler is not called again, even in this turn. ENOENT, the only
  * error: `fd` has no handler. */
 int ioloop_remove_handler(struct ioloop *loop, int fd);
 
-#ifdef __cplusplus
-}
-#endif
+IOLOOP_END_PUBLIC
+
+#include "ioloop_observed.h" /* for the trace and the recording */
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "clock.h"
 #include "grow.h"
-#include "trace_task.h"
 
 #include <assert.h>
 
@@ -38,7 +37,7 @@ static size_t earliest_child(const struct timeouts *timeouts, size_t position) {
     int64_t soonest = heap[best].deadline;
     for (size_t child = best + 1; child < end; child++) {
         int64_t deadline = heap[child].deadline;
-        if (deadline != soonest) { /* two plain choices, with no jump for the CPU to guess wrong */
+        if (deadline != soonest) { /* written with ?: so that the compiler needs no branch */
             best = deadline < soonest ? child : best;
             soonest = deadline < soonest ? deadline : soonest;
         } else if (earlier(timeouts, heap[child], heap[best])) {
@@ -105,7 +104,7 @@ static struct task take(struct timeouts *timeouts, uint32_t number) {
     if (slot->position < --timeouts->count) /* the last node fills the gap */
         settle(timeouts, slot->position, timeouts->heap[timeouts->count]);
     slot->task = (struct task){0};
-    if (++slot->generation != 0) { /* after 2^32 uses it retires, or its handles would repeat */
+    if (++slot->generation != 0) { /* after 2^32 uses, its handles would repeat: leave it out */
         slot->position = timeouts->first_free;
         timeouts->first_free = number;
         timeouts->free_count++;
@@ -117,8 +116,8 @@ static struct task take(struct timeouts *timeouts, uint32_t number) {
 
 static void schedule(struct timeouts *timeouts, uint32_t number, size_t position,
                      int64_t deadline) {
-    /* One that is set during a run is not part of it, so it must not sort ahead of those that are.
-     */
+    /* A timeout that is set by another waits for the next turn. It must not sort ahead of those
+     * that are due in this one. */
     if (timeouts->running && deadline < timeouts->now)
         deadline = timeouts->now;
     timeouts->slots[number].serial = timeouts->next_serial++;
@@ -149,7 +148,7 @@ int ioloop_timeouts_move(struct timeouts *timeouts, ioloop_timeout handle, int64
 
 void ioloop_timeouts_remove(struct timeouts *timeouts, ioloop_timeout handle) {
     if (find(timeouts, handle))
-        ioloop_trace_forget_task(take(timeouts, (uint32_t)handle));
+        take(timeouts, (uint32_t)handle);
 }
 
 int64_t ioloop_timeouts_next_deadline(const struct timeouts *timeouts) {
@@ -173,8 +172,6 @@ void ioloop_timeouts_run(struct timeouts *timeouts) {
 }
 
 void ioloop_timeouts_free(struct timeouts *timeouts) {
-    for (size_t i = 0; i < timeouts->slot_count; i++)
-        ioloop_trace_forget_task(timeouts->slots[i].task);
     free(timeouts->heap);
     free(timeouts->slots);
 }

@@ -13,10 +13,10 @@ struct timeout_node {
     uint32_t slot;
 };
 
-/* ...and its slot stays put, so that a handle can find it. */
+/* ...and its slot never moves, so that a handle can find it. */
 struct timeout_slot {
     struct task task;    /* all zeros while the slot is free */
-    uint64_t serial;     /* counts up with each timeout set, and settles ties */
+    uint64_t serial;     /* counts up with each timeout set, and orders equal deadlines */
     uint32_t position;   /* of its node; in a free slot, the next free slot */
     uint32_t generation; /* counts the slot's uses, so that an old handle does not fit */
 };

@@ -1,14 +1,11 @@
 /* A selector wakes only for a descriptor. So the loop keeps a pipe to itself, and whoever wants it
- * awake writes a byte. The byte means nothing, and the news is elsewhere. */
+ * awake writes a byte. The byte's value does not matter: it only ends the wait. */
 #include "waker.h"
-
-#include "trace.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-/* Left in the pipe, a byte would end every wait from now on. Any that this read misses cause one
- * more turn, and are read then. */
+/* Empties the pipe. A byte left in it would end every wait from now on. */
 static void drain_waker(int fd, unsigned events, void *arg) {
     (void)events;
     (void)arg;
@@ -29,7 +26,6 @@ int ioloop_waker_open(struct waker *waker, struct selector *selector) {
         errno = error;
         return -1;
     }
-    ioloop_trace_name_fd(waker->read_end, "the waker");
     return 0;
 }
 

@@ -1,5 +1,6 @@
 /* A timeout that sets itself again. The next deadline is counted from the last one, and not from
  * when the callback ended, so the time that the work takes does not add up into drift. */
+#define PERIODIC_IMPLEMENTATION
 #include "periodic.h"
 
 #include "clock.h"
@@ -13,7 +14,6 @@ struct periodic {
     int64_t interval;
     ioloop_callback *callback;
     void *arg;
-    const char *name;
     double jitter;
     unsigned short seed[3];
 
@@ -24,8 +24,8 @@ struct periodic {
 
 static void tick(void *arg);
 
-struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
-                                    ioloop_callback *callback, void *arg, const char *name) {
+struct periodic *periodic_new(struct ioloop *loop, int64_t interval, ioloop_callback *callback,
+                              void *arg) {
     if (interval <= 0 || !callback) {
         errno = EINVAL;
         return NULL;
@@ -33,8 +33,8 @@ struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
     struct periodic *periodic = malloc(sizeof *periodic);
     if (!periodic)
         return NULL;
-    *periodic = (struct periodic){
-        .loop = loop, .interval = interval, .callback = callback, .arg = arg, .name = name};
+    *periodic =
+        (struct periodic){.loop = loop, .interval = interval, .callback = callback, .arg = arg};
     return periodic;
 }
 
@@ -65,8 +65,7 @@ static int64_t time_of_call(struct periodic *periodic) {
 }
 
 static void set_timeout(struct periodic *periodic, int64_t deadline) {
-    periodic->timeout =
-        ioloop_add_timeout_named(periodic->loop, deadline, tick, periodic, periodic->name);
+    periodic->timeout = ioloop_add_timeout(periodic->loop, deadline, tick, periodic);
 }
 
 int periodic_start(struct periodic *periodic) {
@@ -79,10 +78,10 @@ int periodic_start(struct periodic *periodic) {
 
 static void tick(void *arg) {
     struct periodic *periodic = arg;
-    /* Book the next call now, in the place that this one has just left, since later there may be no
-     * memory for it. Its time is not known until the work is done. */
+    /* Set the next timeout now, in the memory that this one has just freed, since later there may
+     * be none. Its deadline is not known until the work is done. */
     set_timeout(periodic, NEVER);
-    ioloop_timeout booked = periodic->timeout;
+    ioloop_timeout next = periodic->timeout;
 
     periodic->in_callback = true;
     periodic->callback(periodic->arg);
@@ -90,9 +89,9 @@ static void tick(void *arg) {
 
     if (periodic->freed) {
         free(periodic);
-    } else if (periodic->timeout == booked) { /* else the callback stopped or restarted it */
+    } else if (periodic->timeout == next) { /* else the callback stopped or restarted it */
         periodic->beat = next_beat(periodic, ioloop_time(periodic->loop));
-        ioloop_move_timeout(periodic->loop, booked, time_of_call(periodic));
+        ioloop_move_timeout(periodic->loop, next, time_of_call(periodic));
     }
 }
 

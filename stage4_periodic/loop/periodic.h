@@ -7,19 +7,14 @@
 
 #include "ioloop.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IOLOOP_BEGIN_PUBLIC
 
 struct periodic;
 
 /* Makes one that is not yet running, for the caller to free before the loop is closed.
- * EINVAL: `interval` is 0 or less, or there is no callback.
- * The macro passes on the callback's name, for the trace. */
-#define periodic_new(loop, interval, callback, arg)                                                \
-    periodic_new_named(loop, interval, callback, arg, #callback)
-struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
-                                    ioloop_callback *callback, void *arg, const char *name);
+ * EINVAL: `interval` is 0 or less, or there is no callback. */
+struct periodic *periodic_new(struct ioloop *loop, int64_t interval, ioloop_callback *callback,
+                              void *arg);
 
 /* Moves each call off its beat by a random amount, up to half of `fraction` of the interval either
  * way. The beats stay where they are. It applies from the next call to be scheduled.
@@ -39,8 +34,8 @@ bool periodic_is_running(const struct periodic *periodic);
 /* Stops it and frees it. NULL is allowed. */
 void periodic_free(struct periodic *periodic);
 
-#ifdef __cplusplus
-}
-#endif
+IOLOOP_END_PUBLIC
+
+#include "periodic_observed.h" /* for the trace and the recording */
 
 #endif

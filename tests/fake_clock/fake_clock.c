@@ -1,4 +1,5 @@
 /* Stands in for clock.c, and for the loop's sleep. */
+#define SELECTOR_IMPLEMENTATION /* it is below the observer, and calls the real selector */
 #include "fake_clock.h"
 
 #include "clock.h"

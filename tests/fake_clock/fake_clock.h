@@ -19,7 +19,7 @@ int64_t fake_clock_last_timeout(void);
 /* Has `watcher` called just before each wait, with its timeout. NULL removes it. */
 void fake_clock_watch_waits(void (*watcher)(int64_t timeout));
 
-/* What the loop calls in place of selector_select. If no descriptor is ready, the clock jumps to
+/* What is called in place of selector_select. If no descriptor is ready, the clock jumps to
  * the end of the timeout. A wait for ever is real, since another thread may end it. */
 int fake_clock_select(struct selector *selector, int64_t timeout);
 

@@ -4,7 +4,7 @@
  * An entry in that list belongs to an open file, and lasts until every descriptor of the file is
  * closed. If a program closes a watched descriptor while a duplicate exists (from dup or fork), the
  * entry is stale: it still reports events, and no call can remove it. So each entry carries a
- * version. When an old version is reported, we make a new list. */
+ * version. When an old version is reported, the next wait makes a new list. */
 #include "backend.h"
 
 #ifdef __linux__
@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -24,14 +25,21 @@ enum { BATCH_MAX = 1024 };
 
 /* What the kernel's list should hold for one descriptor. */
 struct entry {
-    unsigned events;
-    uint32_t version; /* goes up with each change */
+    uint16_t events;
+    uint16_t version; /* goes up with each change */
+};
+
+/* The kernel keeps these eight bytes with an entry, and gives them back with each event. */
+struct tag {
+    int32_t fd;
+    uint32_t version;
 };
 
 struct epoller {
     int fd;
     int timer; /* epoll_wait counts in milliseconds, so a timerfd in the list times the waits */
     bool timer_set;
+    bool needs_new_list;
     struct entry *entries; /* indexed by descriptor */
     size_t entry_count, entry_capacity;
     struct epoll_event found[BATCH_MAX];
@@ -51,8 +59,9 @@ static int tell_kernel(struct epoller *epoller, int operation, int fd, struct en
     struct epoll_event event = {
         .events = (entry.events & SELECTOR_READ ? EPOLLIN : 0U) |
                   (entry.events & SELECTOR_WRITE ? EPOLLOUT : 0U),
-        .data.u64 = (uint64_t)entry.version << 32 | (uint32_t)fd,
     };
+    struct tag tag = {fd, entry.version};
+    memcpy(&event.data, &tag, sizeof tag);
     return epoll_ctl(epoller->fd, operation, fd, &event);
 }
 
@@ -75,7 +84,7 @@ static int change_epoll(void *state, int fd, unsigned before, unsigned after) {
     while (epoller->entry_count <= (size_t)fd)
         entries[epoller->entry_count++] = (struct entry){0};
 
-    struct entry entry = {after, entries[fd].version + 1};
+    struct entry entry = {(uint16_t)after, (uint16_t)(entries[fd].version + 1)};
     if (!after)
         tell_kernel(epoller, EPOLL_CTL_DEL, fd, entry); /* it fails only if `fd` was closed */
     else if (add_or_modify(epoller, fd, before != 0, entry) < 0)
@@ -84,21 +93,21 @@ static int change_epoll(void *state, int fd, unsigned before, unsigned after) {
     return 0;
 }
 
-/* The old list is closed first, so that this works when no descriptor is to spare. After a failure
- * there is no list, and the next wait tries again. */
+/* The old list is closed first, so that this works when no descriptor is to spare. */
 static int make_new_list(struct epoller *epoller) {
     if (epoller->fd >= 0)
         close(epoller->fd);
     epoller->fd = epoll_create1(EPOLL_CLOEXEC);
-    for (int fd = 0; epoller->fd >= 0 && (size_t)fd < epoller->entry_count; fd++) {
+    if (epoller->fd < 0)
+        return -1;
+    for (int fd = 0; (size_t)fd < epoller->entry_count; fd++) {
         struct entry entry = epoller->entries[fd];
         if (entry.events && tell_kernel(epoller, EPOLL_CTL_ADD, fd, entry) < 0 &&
-            (errno == ENOMEM || errno == ENOSPC)) { /* any other error means that `fd` was closed */
-            close(epoller->fd);
-            epoller->fd = -1;
-        }
+            (errno == ENOMEM || errno == ENOSPC)) /* any other error means that `fd` was closed */
+            return -1;
     }
-    return epoller->fd < 0 ? -1 : 0;
+    epoller->needs_new_list = false;
+    return 0;
 }
 
 static void *open_epoll(void) {
@@ -134,20 +143,19 @@ static unsigned from_epoll(uint32_t found) {
 
 static int wait_epoll(void *state, int64_t timeout, struct selector *selector) {
     struct epoller *epoller = state;
+    if (epoller->needs_new_list && make_new_list(epoller) < 0)
+        return -1;
     if (timeout != 0 && set_timer(epoller, timeout < 0 ? 0 : timeout) < 0)
         return -1;
     int count = epoll_wait(epoller->fd, epoller->found, BATCH_MAX, timeout == 0 ? 0 : -1);
-    bool needs_new_list = count < 0 && epoller->fd < 0;
     for (int i = 0; i < count; i++) {
-        uint64_t data = epoller->found[i].data.u64;
-        int fd = (int)(uint32_t)data;
-        if (data >> 32 != epoller->entries[fd].version)
-            needs_new_list = true;
-        else if (fd != epoller->timer)
-            selector_report(selector, fd, from_epoll(epoller->found[i].events));
+        struct tag tag;
+        memcpy(&tag, &epoller->found[i].data, sizeof tag);
+        if (tag.version != epoller->entries[tag.fd].version)
+            epoller->needs_new_list = true;
+        else if (tag.fd != epoller->timer)
+            selector_report(selector, tag.fd, from_epoll(epoller->found[i].events));
     }
-    if (needs_new_list)
-        return make_new_list(epoller) < 0 ? -1 : wait_epoll(state, timeout, selector);
     return count < 0 ? -1 : 0;
 }
 

@@ -62,8 +62,9 @@ int selector_unregister(struct selector *selector, int fd);
 
 /* Sleeps until a descriptor is ready, `timeout` nanoseconds have passed, or a signal is caught.
  * Returns how many are ready, even after a signal. A timeout of 0 only looks, and a negative one
- * waits for ever. One of over 20 days is cut to that, so a result of 0 does not prove that the time
- * has passed: check the clock. */
+ * waits for ever. A result of 0 does not prove that the time has passed, so check the clock: a
+ * timeout of over 20 days is cut to that, and a descriptor that was closed too soon can end a wait.
+ */
 int selector_select(struct selector *selector, int64_t timeout);
 
 /* Calls the handler of each descriptor that the last selector_select found ready, once. */

@@ -50,14 +50,17 @@ static size_t earliest_child(const struct timeouts *timeouts, size_t position) {
 /* Fills the gap at `position` with `node`, after moving the gap up or down to where it belongs. */
 static void settle(struct timeouts *timeouts, size_t position, struct timeout_node node) {
     const struct timeout_node *heap = timeouts->heap;
+    size_t start = position, child;
     while (position > 0 && earlier(timeouts, node, heap[parent_of(position)])) {
         put(timeouts, position, heap[parent_of(position)]);
         position = parent_of(position);
     }
-    size_t child;
-    while ((child = earliest_child(timeouts, position)) && earlier(timeouts, heap[child], node)) {
-        put(timeouts, position, heap[child]);
-        position = child;
+    if (position == start) { /* it did not belong higher, so it may belong lower */
+        while ((child = earliest_child(timeouts, position)) &&
+               earlier(timeouts, heap[child], node)) {
+            put(timeouts, position, heap[child]);
+            position = child;
+        }
     }
     put(timeouts, position, node);
 }

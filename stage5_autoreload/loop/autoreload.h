@@ -11,9 +11,7 @@
 
 #include "ioloop.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IOLOOP_BEGIN_PUBLIC
 
 /* Watches the executable and its libraries, and checks all the watched files every `check_time`.
  * `argv` is main's, and is kept. (env)
@@ -67,8 +65,6 @@ int autoreload_keep_fd(const char *name, int fd);
  * ENOENT: there is none, as on the first run. */
 int autoreload_inherited_fd(const char *name);
 
-#ifdef __cplusplus
-}
-#endif
+IOLOOP_END_PUBLIC
 
 #endif

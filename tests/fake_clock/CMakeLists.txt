@@ -4,8 +4,7 @@
 if(TARGET stage3_library)
   set(observed "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/loop/observer/selector_observed.c")
   add_library(fake_clock OBJECT fake_clock.c "${observed}")
-  set_source_files_properties("${observed}"
-    PROPERTIES COMPILE_DEFINITIONS selector_select=fake_clock_select)
+  target_compile_definitions(fake_clock PRIVATE selector_select=fake_clock_select)
   target_include_directories(fake_clock PUBLIC .)
   target_link_libraries(fake_clock PUBLIC stage3_library)
 endif()

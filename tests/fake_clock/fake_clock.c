@@ -1,5 +1,6 @@
 /* Stands in for clock.c, and for the loop's sleep. */
 #define SELECTOR_IMPLEMENTATION /* it is below the observer, and calls the real selector */
+#undef selector_select
 #include "fake_clock.h"
 
 #include "clock.h"

@@ -14,3 +14,6 @@ add_scenario_tests(packaging LABELS package)
 # Compiled here too, so that the project's warnings and lint rules cover it.
 add_library(package_consumer OBJECT consumer/main.c)
 target_link_libraries(package_consumer PRIVATE ioloop::ioloop)
+add_library(package_plugin OBJECT plugin/host.c plugin/plugin.c plugin/other.c)
+target_link_libraries(package_plugin PRIVATE ioloop::ioloop)
+target_compile_definitions(package_plugin PRIVATE "PLUGIN=\"\"")

@@ -5,7 +5,11 @@
 #include <string.h>
 
 #define PUBLIC_HEADERS                                                                             \
-    "./ioloop/autoreload.h\n./ioloop/ioloop.h\n./ioloop/periodic.h\n./ioloop/selector.h\n"
+    "./ioloop/autoreload.h\n./ioloop/ioloop.h\n./ioloop/ioloop_input.h\n./ioloop/"                 \
+    "ioloop_observed.h\n"                                                                          \
+    "./ioloop/ioloop_public.h\n./ioloop/labels.h\n./ioloop/periodic.h\n./ioloop/"                  \
+    "periodic_observed.h\n"                                                                        \
+    "./ioloop/selector.h\n./ioloop/selector_observed.h\n"
 
 enum { BUILD_SECONDS = 300 };
 
@@ -202,17 +206,12 @@ static const char *tarball(void) {
     return OK;
 }
 
-/* Names that start with an underscore are the compiler's, but macOS puts one before every name. */
+/* Names that start with an underscore are the compiler's, but macOS puts one before most names. */
 static bool has_prefix(const char *symbol) {
 #ifdef __APPLE__
-    symbol++;
+    symbol += *symbol == '_';
 #endif
-    const char *const prefixes[] = {"ioloop_", "selector_", "periodic_", "autoreload_", "_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (strncmp(symbol, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    }
-    return false;
+    return starts_with(symbol, "ioloop_") || *symbol == '_';
 }
 
 static const char *symbols(void) {
@@ -226,8 +225,45 @@ static const char *symbols(void) {
     return OK;
 }
 
+/* plugin/ has a program and a plugin that must share one loop, and another library that has its own
+ * periodic_start. */
+static void expect_one_loop_and_no_clash(const char *setting) {
+    run(ARGS("cp", "-R", format("%s/tests/package/plugin", SOURCE), "my project"));
+    run(ARGS(CMAKE, "-S", "my project", "-B", "my build", setting, format("-DFROM=%s", SOURCE)));
+    run(ARGS(CMAKE, "--build", "my build", "--parallel", "2"));
+    expect_text("the output", run(ARGS(temp_path("my build/host"))),
+                "the other library's periodic_start\nthe plugin's tick\n", NULL);
+}
+
+static const char *shared_library(void) {
+    expect_one_loop_and_no_clash("-DBUILD_SHARED_LIBS=ON");
+#ifdef __linux__
+    const char *headers = shell("cat 'my build'/ioloop/include/ioloop/*.h");
+    struct args names = lines_of(shell(format(
+        "%s -DP --defined-only 'my build/ioloop/libioloop.so' | cut -d' ' -f1", shell_quoted(NM))));
+    expect_true(is_listed(names, "ioloop_autoreload_start"), "autoreload_start to be exported",
+                NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        bool is_declared = strstr(headers, format("%s(", name)) ||
+                           (starts_with(name, "ioloop_") &&
+                            strstr(headers, format("%s(", name + strlen("ioloop_"))));
+        expect_true(*name == '_' || (has_prefix(name) && is_declared),
+                    format("%s to be a public call with a prefix", name), NULL);
+    }
+#endif
+    return OK;
+}
+
+static const char *name_clash(void) {
+    build_with_pkg_config("echo 'int periodic_start(void) { return -1; } int "
+                          "autoreload_reloaded(void) { return 1; }' "
+                          "> other.c; cc $cflags main.c other.c $libs -o ticker");
+    return OK;
+}
+
 static const struct scenario package[] = {
-    {"installs", "the five programs, one library and four headers", installs, ON_STAGE(5, OK)},
+    {"installs", "the five programs, one library and its headers", installs, ON_STAGE(5, OK)},
     {"find-package", "find_package(ioloop) in a moved tree", find_package, ON_STAGE(5, OK)},
     {"other-version", "find_package refuses another major version", refuses_other_version,
      ON_STAGE(5, OK), .is_slow = true},
@@ -240,6 +276,10 @@ static const struct scenario package[] = {
     {"fetch-archive", "FetchContent from an archive, which has no .git", fetch_from_archive,
      ON_STAGE(5, OK), .is_slow = true},
     {"tarball", "CPack's tarball is a whole package", tarball, ON_STAGE(5, OK), .is_slow = true},
+    {"shared-library",
+     "with BUILD_SHARED_LIBS a plugin shares the loop, and only calls are exported", shared_library,
+     ON_STAGE(5, OK)},
+    {"name-clash", "another library may define periodic_start", name_clash, ON_STAGE(5, OK)},
     {"symbols", "every exported symbol has a prefix", symbols, ON_STAGE(5, OK)},
     {0}};
 

@@ -17,3 +17,7 @@ target_link_libraries(package_consumer PRIVATE ioloop::ioloop)
 add_library(package_plugin OBJECT plugin/host.c plugin/plugin.c plugin/other.c)
 target_link_libraries(package_plugin PRIVATE ioloop::ioloop)
 target_compile_definitions(package_plugin PRIVATE "PLUGIN=\"\"")
+
+# docs/api.md shows this one and runs it.
+add_executable(commands consumer/commands.c)
+target_link_libraries(commands PRIVATE ioloop::ioloop)

@@ -157,6 +157,67 @@ static void a_batch_that_was_not_dispatched_is_forgotten(void) {
     CHECK_TEXT(notes(), "a:w |");
 }
 
+/* ---- A descriptor that is closed while it is registered ---- */
+
+/* As libpq does when it tries another address. */
+static void reopen_a_as_b(void) {
+    CHECK_EQUAL(dup2(b[0], a[0]), a[0]);
+}
+
+static void a_reopened_descriptor_is_watched_after_a_modify(void) {
+    static const unsigned before[] = {READ, WRITE, READ | WRITE};
+    for (size_t i = 0; i < COUNT_OF(before); i++) {
+        close_pair(a);
+        open_pair(a);
+        watch(a[0], before[i], tell, "a");
+        reopen_a_as_b();
+        send_byte(b[1]);
+        CHECK_EQUAL(selector_modify(selector, a[0], READ), 0);
+        turn(0);
+        CHECK_EQUAL(selector_unregister(selector, a[0]), 0);
+    }
+    CHECK_TEXT(notes(), "a:r | a:r | a:r |");
+}
+
+static void a_duplicate_of_the_old_one_sends_no_events(void) {
+    int duplicate = dup(a[0]);
+    watch(a[0], READ, tell, "a");
+    send_byte(a[1]);
+    reopen_a_as_b();
+    CHECK_EQUAL(selector_modify(selector, a[0], READ), 0);
+    turn(0);
+    send_byte(b[1]);
+    turn(0);
+    CHECK_TEXT(notes(), "| a:r |");
+    close(duplicate);
+}
+
+/* If it did, a loop would spin. */
+static void nor_does_it_end_every_wait(void) {
+    int duplicate = dup(a[0]);
+    watch(a[0], WRITE, tell, "a");
+    close(a[0]);
+    CHECK_EQUAL(selector_unregister(selector, a[0]), 0);
+    turn(0);
+    int64_t began = ioloop_clock();
+    turn(5 * MILLISECOND);
+    CHECK(ioloop_clock() - began >= 5 * MILLISECOND);
+    CHECK_TEXT(notes(), "| |");
+    a[0] = duplicate;
+}
+
+static void the_old_one_may_come_back_under_its_number(void) {
+    int duplicate = dup(a[0]);
+    watch(a[0], WRITE, tell, "old");
+    close(a[0]);
+    CHECK_EQUAL(selector_unregister(selector, a[0]), 0);
+    CHECK_EQUAL(dup2(duplicate, a[0]), a[0]);
+    watch(a[0], WRITE, tell, "new");
+    turn(0);
+    CHECK_TEXT(notes(), "new:w |");
+    close(duplicate);
+}
+
 /* ---- Hang-ups and errors ---- */
 
 static void read_one(int fd, unsigned events, void *name) {
@@ -250,13 +311,16 @@ static void none_of_a_crowd_is_starved(void) {
 }
 
 int main(int argc, char **argv) {
-    return RUN_TESTS(argc, argv, set_up, tear_down, TEST(the_back_end_is_the_one_asked_for),
-                     TEST(readiness_is_level_triggered),
-                     TEST(a_handler_gets_what_it_asks_for_in_one_call),
-                     TEST(mistakes_are_refused_and_change_nothing), TEST(files_on_disk_are_refused),
-                     TEST(a_reused_number_gets_no_stale_event),
-                     TEST(an_event_that_is_no_longer_wanted_is_dropped),
-                     TEST(a_batch_that_was_not_dispatched_is_forgotten),
-                     TEST(data_comes_before_the_end), TEST(a_writer_hears_that_the_reader_has_gone),
-                     TEST(a_reset_connection_is_ready), TEST(none_of_a_crowd_is_starved));
+    return RUN_TESTS(
+        argc, argv, set_up, tear_down, TEST(the_back_end_is_the_one_asked_for),
+        TEST(readiness_is_level_triggered), TEST(a_handler_gets_what_it_asks_for_in_one_call),
+        TEST(mistakes_are_refused_and_change_nothing), TEST(files_on_disk_are_refused),
+        TEST(a_reused_number_gets_no_stale_event),
+        TEST(an_event_that_is_no_longer_wanted_is_dropped),
+        TEST(a_batch_that_was_not_dispatched_is_forgotten),
+        TEST(a_reopened_descriptor_is_watched_after_a_modify),
+        TEST(a_duplicate_of_the_old_one_sends_no_events), TEST(nor_does_it_end_every_wait),
+        TEST(the_old_one_may_come_back_under_its_number), TEST(data_comes_before_the_end),
+        TEST(a_writer_hears_that_the_reader_has_gone), TEST(a_reset_connection_is_ready),
+        TEST(none_of_a_crowd_is_starved));
 }

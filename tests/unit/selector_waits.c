@@ -86,7 +86,7 @@ static void one_wait_leaves_nothing_to_end_the_next(void) {
     check_only_a_byte_ends(SELECTOR_FOREVER);
 }
 
-static atomic_bool has_woken;
+static atomic_bool has_woken, has_sent;
 
 static void ignore(int number) {
     (void)number;
@@ -98,6 +98,11 @@ static void *keep_signalling(void *target) {
     return NULL;
 }
 
+static void *signal_later(void *target) {
+    poll(NULL, 0, 20);
+    return keep_signalling(target);
+}
+
 static void a_signal_ends_a_wait_and_is_no_error(void) {
     CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, NULL) == 0);
     pthread_t self = pthread_self(), thread;
@@ -107,9 +112,27 @@ static void a_signal_ends_a_wait_and_is_no_error(void) {
     pthread_join(thread, NULL);
 }
 
+static void send_from_handler(int number) {
+    (void)number;
+    if (!atomic_exchange(&has_sent, true) && write(ends[1], "x", 1) != 1)
+        _exit(1);
+}
+
+/* The byte arrives after the wait has been ended, as a reply does while a process is stopped. */
+static void what_is_ready_after_a_signal_is_reported(void) {
+    CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = send_from_handler}, NULL) == 0);
+    has_woken = false;
+    pthread_t self = pthread_self(), thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, signal_later, &self), 0);
+    CHECK_EQUAL(selector_select(selector, SELECTOR_FOREVER), 1);
+    has_woken = true;
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv) {
     return RUN_TESTS(
         argc, argv, set_up, tear_down, TEST(a_wait_is_never_short),
         TEST(only_poll_rounds_up_to_a_millisecond), TEST(a_long_wait_does_not_overflow),
-        TEST(one_wait_leaves_nothing_to_end_the_next), TEST(a_signal_ends_a_wait_and_is_no_error));
+        TEST(one_wait_leaves_nothing_to_end_the_next), TEST(a_signal_ends_a_wait_and_is_no_error),
+        TEST(what_is_ready_after_a_signal_is_reported));
 }

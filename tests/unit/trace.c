@@ -1,5 +1,6 @@
 /* IOLOOP_TRACE. On the fake clock, every line of it is known in advance. */
 #include "fake_time.h"
+#include "labels.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -45,12 +46,13 @@ static void it_tells_each_wait_each_run_and_where_that_came_from(void) {
         "trace    62.000 ms  turn 2   SLOW  #2 second held the loop for 60.000 ms\n");
 }
 
-/* The fake clock turns every wait into a look, so the chapters' runs check a wait's length. */
 static void it_names_the_timeout_that_a_wait_is_for(void) {
     begin("1");
     CHECK(ioloop_call_later(loop, 2 * MS, first, NULL));
     run_until(MS);
-    CHECK(strstr(end(), ": the next timeout is stop\n"));
+    const char *trace = end();
+    CHECK(strstr(trace, "wait  up to 1.000 ms: the next timeout is stop\n"));
+    CHECK(strstr(trace, "woke  after 1.000 ms: the deadline\n"));
 }
 
 static void *add_from_afar(void *arg) {
@@ -99,6 +101,32 @@ static void it_names_descriptors_and_their_events(void) {
     CHECK(strstr(trace, "#8 leave (fd 107 WRITE) for 0.000 ms, from main\n"));
 }
 
+static void it_shows_labels(void) {
+    begin("1");
+    int ends[2];
+    open_pair(ends);
+    CHECK_EQUAL(dup2(ends[0], 100), 100);
+    ioloop_label_fd(100, "set before");
+    CHECK_EQUAL(ioloop_add_handler(loop, 100, IOLOOP_WRITE, leave, NULL), 0);
+    CHECK_EQUAL(ioloop_set_handler(loop, 100, leave, NULL), 0);
+    ioloop_label_next("two\nlines");
+    CHECK(ioloop_call_later(loop, MS, stop, NULL));
+    CHECK(ioloop_call_later(loop, MS, stop, NULL));
+    run();
+    run();
+    CHECK_EQUAL(ioloop_add_handler(loop, ends[1], IOLOOP_WRITE, leave, NULL), 0);
+    ioloop_label_fd(ends[1], "set after");
+    run();
+    close(ends[0]);
+    const char *trace = end();
+    CHECK(strstr(trace, ": the next timeout is stop [two\\x0alines]\n"));
+    CHECK(strstr(trace, ": fd 100 [set before]\n"));
+    CHECK(strstr(trace, "leave (fd 100 WRITE) [set before] for "));
+    CHECK(strstr(trace, "stop (timeout) [two\\x0alines] for "));
+    CHECK(strstr(trace, "stop (timeout) for "));
+    CHECK(strstr(trace, " WRITE) [set after] for "));
+}
+
 /* A leak checker is what would see these go wrong. */
 static void work_that_never_runs_is_never_traced(void) {
     begin("1");
@@ -122,5 +150,5 @@ int main(int argc, char **argv) {
         argc, argv, NULL, NULL, TEST(it_tells_each_wait_each_run_and_where_that_came_from),
         TEST(it_names_the_timeout_that_a_wait_is_for), TEST(it_names_the_waker_and_other_threads),
         TEST(it_names_descriptors_and_their_events), TEST(work_that_never_runs_is_never_traced),
-        TEST(it_is_off_unless_asked_for));
+        TEST(it_shows_labels), TEST(it_is_off_unless_asked_for));
 }

@@ -25,6 +25,8 @@
 
 enum { SIZE_LIMIT = 64 * 1024 * 1024, ROOM_FOR_NOTE = 256, END_SIZE = sizeof END - 1 };
 
+enum { NOBODY = -1 }; /* the owner of a file that could not be opened */
+
 static int file = -1;
 static int64_t events_size, limit; /* the first leaves out the END */
 static char path[PATH_MAX];
@@ -59,16 +61,19 @@ static long find_owner(const char *setting) {
     return colon && strcmp(colon + 1, setting) == 0 ? strtol(note, NULL, 10) : 0;
 }
 
-/* The path is made absolute, in case the program changes directory before an exec. */
-static bool become_owner(const char *setting) {
-    char folder[PATH_MAX] = "", note[PATH_MAX + 32];
+/* Returns NULL, or what went wrong. The program may change directory before an exec. */
+static const char *make_path_absolute(const char *setting) {
+    char folder[PATH_MAX] = "";
     if (*setting != '/' && !getcwd(folder, sizeof folder))
         *folder = '\0';
-    if (snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", setting) >= PATH_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    snprintf(note, sizeof note, "%ld:%s", (long)getpid(), path);
+    if (snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", setting) >= PATH_MAX)
+        return strerror(ENAMETOOLONG);
+    return NULL;
+}
+
+static bool note_owner(long owner) {
+    char note[PATH_MAX + 32];
+    snprintf(note, sizeof note, "%ld:%s", owner, path);
     return setenv(SETTING, path, 1) == 0 && setenv(OWNER, note, 1) == 0;
 }
 
@@ -131,9 +136,13 @@ bool ioloop_recording_open_file(struct earlier_events *earlier) {
     limit = is_lower ? (int64_t)most.rlim_cur : SIZE_LIMIT;
     events_size = owner ? earlier->size - END_SIZE : 0;
 
-    const char *problem = owner || become_owner(setting) ? open_and_lock(!owner) : strerror(errno);
+    const char *problem = make_path_absolute(setting);
+    if (!problem)
+        problem = open_and_lock(owner == 0);
     if (!problem && !ioloop_recording_has_room(0))
         problem = strerror(EFBIG);
+    if (!note_owner(problem ? NOBODY : getpid()) && !problem)
+        problem = strerror(errno);
     if (problem)
         give_up(problem);
     return !problem;

@@ -22,6 +22,7 @@ int dial(int address);
 int dial_error(int fd);
 
 /* The check's stand-ins. As the real calls may, selector_select and close can change errno. */
+#undef selector_select
 #define selector_select simulated_select
 #define ioloop_clock simulated_clock
 #define close checked_close

@@ -50,9 +50,9 @@ static void those_for_callbacks_and_time(void) {
     periodic_free(periodic);
     const char *trace = end();
     CHECK_TEXT(notes(), "3 4 5 a\",( 6");
-    CHECK(strstr(trace, "#1 sum (callback)") && strstr(trace, "#2 sum (timeout)") &&
-          strstr(trace, "#3 sum (timeout)") && strstr(trace, "#4 note_text (timeout)") &&
-          strstr(trace, "#5 sum (timeout)"));
+    CHECK(strstr(trace, "#1 sum (callback)") && strstr(trace, "#3 sum (timeout)") &&
+          strstr(trace, "#4 sum (timeout)") && strstr(trace, "#5 note_text (timeout)") &&
+          strstr(trace, "#6 sum (timeout)"));
 }
 
 static void stop_at_wait(int64_t timeout) {

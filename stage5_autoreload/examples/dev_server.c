@@ -41,7 +41,7 @@ static void on_reload(bool pending, void *arg) {
     }
 }
 
-static void serve(struct dev_server *dev, struct cli *cli, struct ioloop *loop, char **argv) {
+static void serve(struct dev_server *dev, struct cli *cli, struct ioloop *loop) {
     int listener = autoreload_inherited_fd("listener");
     if (listener < 0)
         listener = server_listen(dev->site.port);
@@ -50,8 +50,7 @@ static void serve(struct dev_server *dev, struct cli *cli, struct ioloop *loop, 
         return;
     }
     autoreload_set_listener(on_reload, dev);
-    if (autoreload_keep_fd("listener", listener) == 0 &&
-        autoreload_start(loop, argv, dev->site.check_time) == 0)
+    if (autoreload_keep_fd("listener", listener) == 0)
         dev->server = server_new(loop, listener, dev->site.timeout, site_respond, &dev->site);
     if (dev->server)
         cli_run_loop(cli, loop);
@@ -67,13 +66,17 @@ int main(int argc, char **argv) {
     if (!site_parse(&dev.site, &cli, argc, argv))
         return cli.status;
 
-    struct ioloop *loop = NULL;
-    if (autoreload_watch(dev.site.path) < 0) /* before reading it, so that no edit goes unseen */
+    struct ioloop *loop = cli_open_loop(&cli);
+    if (!loop)
+        return cli_close_loop(&cli, loop);
+
+    /* Watch first and read second, or an edit between the two would go unseen. */
+    if (autoreload_watch(dev.site.path) < 0)
         cli_refuse(&cli, dev.site.path, strerror(errno));
+    else if (autoreload_start(loop, argv, dev.site.check_time) < 0)
+        cli_fail(&cli, "cannot watch", strerror(errno));
     else if (site_load(&dev.site, &cli, autoreload_reloaded()))
-        loop = cli_open_loop(&cli);
-    if (loop)
-        serve(&dev, &cli, loop, argv);
+        serve(&dev, &cli, loop);
     autoreload_stop();
     site_free(&dev.site);
     return cli_close_loop(&cli, loop);

@@ -34,9 +34,11 @@ void connector_start(struct connector *connector) {
     const struct addrinfo *address = connector->untried;
     connector->untried = address->ai_next;
     int fd = socket(address->ai_family, address->ai_socktype, address->ai_protocol);
-    if (fd < 0 || selector_prepare_fd(fd) < 0)
+    if (fd < 0 || selector_prepare_fd(fd) < 0) {
         give_up_on(connector, fd);
-    else if (connect(fd, address->ai_addr, address->ai_addrlen) == 0)
+        return;
+    }
+    if (connect(fd, address->ai_addr, address->ai_addrlen) == 0)
         connector->done(fd, 0);
     else if (errno != EINPROGRESS ||
              selector_register(connector->selector, fd, SELECTOR_WRITE, writable, connector) < 0)

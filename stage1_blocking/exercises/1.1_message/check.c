@@ -199,6 +199,20 @@ static void two_sockets(void) {
     expect_message(fd, 100, "new", 3, "bytes of the old socket were kept: leave them unread");
 }
 
+/* With MSG_WAITALL, recv does not fail: it returns fewer bytes, and the socket keeps the error.
+ * EPROTO is then right too. */
+static void expect_reset_after(size_t size) {
+    const char *cause = "a recv that fails is not a close: return -1 and keep its errno";
+    expect_case("the connection is reset after %zu of a message's 7 bytes", size);
+    char *buffer;
+    int fd = arriving("\0\5hello", size, ALL_AT_ONCE, THEN_RESET), kept = 0;
+    ssize_t result = read_into(&buffer, fd, 8);
+    int error = errno;
+    expect_number("the result", result, -1, cause);
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &kept, &(socklen_t){sizeof kept});
+    expect_text("errno", strerror(error), strerror(kept ? EPROTO : ECONNRESET), cause);
+}
+
 static void cut_short(void) {
     for (size_t size = 6; size >= 1; size--) {
         expect_case("the connection closes after %zu of a message's 7 bytes", size);
@@ -209,11 +223,8 @@ static void cut_short(void) {
     int fd = arriving("\0\2hi\0", 5, ALL_AT_ONCE, THEN_CLOSE);
     expect_message(fd, 8, "hi", 2, NULL);
     expect_error(fd, 8, EPROTO, "recv returned 0 before the length was whole");
-    for (size_t size = 0; size <= 2; size += 2) {
-        expect_case("the connection is reset after %zu bytes", size);
-        expect_error(arriving("\0\5", size, ALL_AT_ONCE, THEN_RESET), 8, ECONNRESET,
-                     "a recv that fails is not a close: return -1 and keep its errno");
-    }
+    for (size_t size = 0; size <= 4; size++)
+        expect_reset_after(size);
 }
 
 #define WAITS "it waits for bytes past the end of the message, or goes on after recv has failed"

@@ -199,7 +199,10 @@ static void in_order(void) {
     for (int i = 0; i < JOBS_MAX; i++)
         expect_number("a job's place in the order of starting", jobs[i].place, i + 1,
                       "add at the queue's end, and take from its front");
-    finish(pool);
+    for (int i = 0; i < JOBS_MAX; i++) /* these end while the loop is not running */
+        submit_job(pool, &jobs[i]);
+    free_pool(pool);
+    end();
 }
 
 /* ---- Freeing ---- */
@@ -279,6 +282,47 @@ static void about_to_wait(void) {
         free_pool(pool);
     }
     end();
+}
+
+static int places_to_go;
+
+/* Lets the latest job end, and gives its thread time to pass it on. */
+static void count_down_to_ending(void) {
+    if (places_to_go == 0 || --places_to_go > 0)
+        return;
+    hold(submitted - 1, submitted, false);
+    AWAIT(worked == submitted, "the work to be done", "the lock is held during the work");
+    usleep(10000);
+}
+
+static void end_at_place(enum watched_place place) {
+    if (pthread_equal(pthread_self(), loop_thread) && place != WATCHED_BLOCKED &&
+        ioloop_running(loop))
+        count_down_to_ending();
+}
+
+static void end_in_done(struct job *job) {
+    (void)job;
+    count_down_to_ending();
+}
+
+/* One job ends while the loop's thread is paused, at each place in turn, in delivering another. */
+static void any_moment(void) {
+    begin();
+    watched_set_watcher(end_at_place);
+    after_done = end_in_done;
+    struct pool *pool = new_pool(2);
+    for (int nth = 1; places_to_go == 0 && nth <= 30; nth++) {
+        hold(submitted + 1, submitted + 2, true);
+        submit(pool, 2);
+        places_to_go = nth;
+        run_until_dones(submitted - 1);
+        if (places_to_go == 0)
+            run_until_dones(submitted);
+    }
+    places_to_go = 0;
+    hold(0, submitted, false);
+    finish(pool);
 }
 
 static atomic_int pool_calls;
@@ -383,12 +427,12 @@ static void failures(void) {
 }
 
 const struct part parts[] = {
-    {"there-and-back", there_and_back, 2, "work runs on its pool's thread, and done on the loop",
+    {"there-and-back", there_and_back, 1, "work runs on its pool's thread, and done on the loop",
      "a thread or the loop is not woken, or pool_free does not wake the threads", .threads = true},
     {"together", together, 1, "as many jobs run at once as there are threads",
      "pool_submit or a done waits for another job, or pool_free wakes only one thread"},
     {"in-order", in_order, 1, "thousands of jobs start in order, and done may submit",
-     "pool_submit waits for room, a job is dropped, or done is called with the lock held"},
+     "pool_submit or a thread waits for room, or done is called with the lock held"},
     {"freed-early", freed_early, 1, "pool_free waits for the work, and then no done is called",
      "pool_free does not wake every thread, or holds the lock while it waits for them",
      .crash_cause = "a queued callback, or a thread, uses the pool after it has been freed",
@@ -398,6 +442,8 @@ const struct part parts[] = {
      .crash_cause = "a thread that wakes takes a job from an empty queue"},
     {"about-to-wait", about_to_wait, 1, "a job may come just as a thread is about to wait",
      "pool_submit or pool_free makes its change without the lock, so its signal is lost"},
+    {"any-moment", any_moment, 1, "a job may end while another is being delivered",
+     "the wake-up for a finished job is lost, as in exercise 3.1", .threads = true},
     {"idle", idle, 1, "idle threads sleep, and so does the loop", "a thread is not woken"},
     {"churn", churn, 1, "two busy pools have no race", "a job or a signal is lost in a race",
      .crash_cause = RACE, .threads = true},

@@ -4,10 +4,11 @@
 #include "plot.h"
 
 static void run_loop(const struct entrant *entrant, double figures[FIGURES_MAX]) {
-    run_for_figures((struct command){.program = entrant->program,
-                                     .args = entrant->args.items,
-                                     .env = ARGS("IOLOOP_BACKEND", "IOLOOP_TRACE", "IOLOOP_RECORD")},
-                    figures);
+    run_for_figures(
+        (struct command){.program = entrant->program,
+                         .args = entrant->args.items,
+                         .env = ARGS("IOLOOP_BACKEND", "IOLOOP_TRACE", "IOLOOP_RECORD")},
+        figures);
 }
 
 static void compare(const char *title, const char *unit, const char *work, const char *size,

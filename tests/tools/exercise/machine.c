@@ -113,7 +113,8 @@ static struct args environment_with(const char *log, bool finds_leaks) {
         if (starts_with(*each, "IOLOOP_") && !starts_with(*each, "IOLOOP_SEED="))
             args_add(&changes, format("%.*s", (int)strcspn(*each, "="), *each));
     }
-    const char *all = format("abort_on_error=1:log_path=\"%s\"", log ? log : "stderr");
+    const char *all =
+        format("abort_on_error=%d:log_path=\"%s\"", log != NULL, log ? log : "stderr");
     args_add_all(
         &changes,
         ARGS(format("ASAN_OPTIONS=%s:handle_abort=1:verify_asan_link_order=0:"
@@ -130,7 +131,7 @@ static bool probe_says(const char *name, bool finds_leaks, const char *text) {
     if (!file_exists(probe))
         return false;
     struct args changes = environment_with(NULL, finds_leaks);
-    args_add(&changes, "LSAN_OPTIONS=exitcode=0:symbolize=0:abort_on_error=0");
+    args_add(&changes, "LSAN_OPTIONS=exitcode=0:symbolize=0");
     struct process *run =
         process_start((struct command){.program = probe, .env = changes.items, .is_tool = true});
     return process_wait_at_most(run, scaled(WATCHDOG_SECONDS)) &&

@@ -175,16 +175,25 @@ static void report_leaks(void) {
     }
 }
 
-/* The list of environment variables lies above main's frame on the stack. */
+static char *find_stack_top(void) {
+#ifdef __APPLE__
+    return pthread_get_stackaddr_np(pthread_self());
+#else
+    extern char **environ;  /* NOLINT(readability-redundant-declaration): only glibc declares it */
+    return (char *)environ; /* at the start, this list lies above main's frame */
+#endif
+}
+
 __attribute__((constructor)) static void start_noting(void) {
-    extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+    if (!getenv("EXERCISE_FIND_LEAKS"))
+        return;
     void *memory = mmap(NULL, NOTES_MAX * sizeof *blocks, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANON, -1, 0);
     if (memory == MAP_FAILED)
         return;
     blocks = memory;
     main_thread = pthread_self();
-    stack_top = (char *)environ;
+    stack_top = find_stack_top();
     __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
     atexit(report_leaks);
 }

@@ -74,19 +74,11 @@ function(add_tsan_twin target)
   get_target_property(sources ${target} SOURCES)
   list(TRANSFORM sources PREPEND "${folder}/" REGEX "^[^/]")
   add_library(${target}_tsan OBJECT ${sources})
-  set_target_properties(${target}_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF TWIN_OF ${target}
+  set_target_properties(${target}_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF
     INCLUDE_DIRECTORIES "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
     COMPILE_DEFINITIONS "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
   target_compile_options(${target}_tsan PRIVATE ${tsan_flags})
 endfunction()
-
-# tests/fake_clock/CMakeLists.txt sets this too, but such a setting holds only in one folder.
-if(TARGET fake_clock)
-  get_target_property(sources fake_clock SOURCES)
-  list(REMOVE_ITEM sources fake_clock.c)
-  set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS
-    "$<$<STREQUAL:$<TARGET_PROPERTY:TWIN_OF>,fake_clock>:selector_select=fake_clock_select>")
-endif()
 
 # ---- Writing a recipe ----
 

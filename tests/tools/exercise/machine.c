@@ -52,7 +52,7 @@ static void raise_limits(void) {
 static bool has_room(const char *folder) {
     struct statvfs disk;
     return statvfs(folder, &disk) == 0 &&
-           (double)disk.f_bavail * (double)disk.f_frsize >= (double)ROOM_MIB * MIB;
+           (double)disk.f_bavail * (double)disk.f_frsize >= (double)(ROOM_MIB * MIB);
 }
 
 /* The sanitizers' options have no way to spell a double quote. */

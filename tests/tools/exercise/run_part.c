@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PART_SECONDS = 10, VALGRIND_SLOWDOWN = 10, TSAN_SLOWDOWN = 2 };
+#define PART_SECONDS 10.0
+enum { VALGRIND_SLOWDOWN = 10, TSAN_SLOWDOWN = 2 };
 
 /* Just before the harness's own watchdog, so that there is time to ask where the program is. */
 #define SCENARIO_SECONDS (WATCHDOG_SECONDS - 1)

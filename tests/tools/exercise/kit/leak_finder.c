@@ -13,8 +13,9 @@
 #include <sys/mman.h>
 
 #ifdef __APPLE__
-#include <mach-o/getsect.h>
-#include <mach-o/ldsyms.h>
+/* As in <mach-o/ldsyms.h> and <mach-o/getsect.h>, which cross compilers may lack. */
+extern const struct mach_header_64 _mh_execute_header;
+uint8_t *getsegmentdata(const struct mach_header_64 *header, const char *name, unsigned long *size);
 #endif
 
 enum { NOTES_MAX = 8 * 1024 * 1024, REPORTS_MAX = 20 };

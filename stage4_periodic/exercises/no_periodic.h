@@ -2,9 +2,10 @@
 #ifndef EXERCISE_NO_PERIODIC_H
 #define EXERCISE_NO_PERIODIC_H
 
-struct periodic;
+#include "periodic.h"
 
+int forbidden_periodic_start(struct periodic *periodic);
+#undef periodic_start
 #define periodic_start forbidden_periodic_start
-int periodic_start(struct periodic *periodic);
 
 #endif

@@ -97,10 +97,14 @@ static void add_hang_up(void) {
     add(SIGHUP);
 }
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
 /* Not every system, nor Valgrind, lets a program catch number 64. */
 static int highest_signal(void) {
     int number = SIGNALS_MAX - 1;
-    while (signal(number, SIG_IGN) == SIG_ERR)
+    while (signal(number, do_nothing) == SIG_ERR)
         number--;
     return number;
 }

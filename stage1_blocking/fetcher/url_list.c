@@ -65,10 +65,12 @@ static int next_byte(FILE *stream) {
 
 const char *url_list_read(FILE *stream, struct string_list *urls) {
     struct line line = {.size = 0};
-    size_t gap = 0;
+    size_t size = 0, gap = 0;
     for (int byte; (byte = next_byte(stream)) != EOF;) {
         if (byte == '\0')
             return "it holds NUL bytes, as UTF-16 does; save it as UTF-8 text";
+        if (++size > URL_LIST_SIZE_MAX)
+            return "it is over the limit of 1 GiB";
         if (++gap > URL_LIST_GAP_MAX)
             return "a line, or a run of lines with no URL, is over the limit of 16 MiB";
         if (byte != '\n' && byte != '\r') {

@@ -7,8 +7,9 @@
 #include <stdio.h>
 
 enum {
-    URL_LIST_MAX = 1000 * 1000,          /* URLs */
-    URL_LIST_GAP_MAX = 16 * 1024 * 1024, /* bytes from the end of one URL's line to the next's */
+    URL_LIST_MAX = 1000 * 1000,             /* URLs */
+    URL_LIST_GAP_MAX = 16 * 1024 * 1024,    /* bytes from the end of one URL's line to the next's */
+    URL_LIST_SIZE_MAX = 1024 * 1024 * 1024, /* bytes in all */
 };
 
 /* Appends the stream's URLs to `urls`, without checking them. Blank lines and # lines are skipped.

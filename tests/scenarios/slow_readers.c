@@ -125,6 +125,27 @@ static const char *nonblocking_errors(void) {
     return OK;
 }
 
+/* The shell passes on the pipe as standard input. It came to the shell as standard output. */
+static const char *nonblocking_input(void) {
+    if (valgrind_is_on())
+        skip("Valgrind would judge the shell too");
+    int ends[2];
+    must(pipe(ends) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 &&
+             fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0,
+         "pipe");
+    struct process *run = process_start((struct command){
+        .program = "sh",
+        .args = ARGS("-c", "exec \"$0\" --urls - <&1 >/dev/null", tested_program()),
+        .output_fd = ends[0]});
+    allow_time();
+    const char *list = copies_of_url("/a", 1);
+    must(write(ends[1], list, strlen(list)) > 0, "write");
+    close(ends[1]);
+    expect_success(run, "", "EAGAIN from a read means wait, and then read again");
+    expect_number("the number of requests", (long)server_requests(web()), 1, NULL);
+    return OK;
+}
+
 static const char *nobody_reads(void) {
     if (valgrind_is_on())
         skip("the program dies with no chance to free anything");
@@ -234,6 +255,8 @@ const struct scenario slow_readers[] = {
      EVERY_STAGE(OK)},
     {"nonblocking-errors", "so does a non-blocking standard error", nonblocking_errors,
      FIRST_THREE},
+    {"nonblocking-input", "a list is read from a non-blocking standard input", nonblocking_input,
+     ON_STAGE(1, OK)},
     {"nobody-reads", "one signal ends a program whose pipe is full", nobody_reads,
      FROM_STAGE_3(OK)},
     {"reload-with-paused-reader", "a reload waits until the output is written",

@@ -35,9 +35,14 @@ bool printout_is_full(const struct printout *printout) {
 
 /* ---- Filling ---- */
 
+char *printout_end(struct printout *printout) {
+    return printout->out + printout->out_size;
+}
+
 void printout_add(struct printout *printout, size_t index, const char *bytes, size_t size) {
     assert(size <= sizeof printout->out - printout->out_size);
-    memcpy(printout->out + printout->out_size, bytes, size);
+    if (bytes != printout_end(printout))
+        memmove(printout_end(printout), bytes, size);
     printout->out_size += size;
     printout->index = index;
 }

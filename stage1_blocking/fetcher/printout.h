@@ -36,6 +36,9 @@ bool printout_is_empty(const struct printout *printout);
  * output would overtake that message. */
 bool printout_is_full(const struct printout *printout);
 
+/* Where the next bytes go. Those that are put there first need no copying when they are added. */
+char *printout_end(struct printout *printout);
+
 /* Adds bytes from URL number `index`. They must fit. */
 void printout_add(struct printout *printout, size_t index, const char *bytes, size_t size);
 

@@ -33,7 +33,7 @@ void streams_prepare(void) {
 static int select_one(int fd, struct timeval *timeout) {
     fd_set set;
     FD_ZERO(&set);
-    FD_SET(fd, &set);
+    FD_SET((uint16_t)fd, &set); /* some libcs want an int and some a size_t; this suits both */
     return fd == STDIN_FILENO ? select(fd + 1, &set, NULL, NULL, timeout)
                               : select(fd + 1, NULL, &set, NULL, timeout);
 }

@@ -36,6 +36,7 @@ struct transfer {
     struct url url; /* host, port, request and request_size */
     size_t sent;    /* bytes of the request sent so far */
     bool paused;    /* its clock is stopped, because it is waiting for us */
+    char *space;    /* after transfer_may_read: where the owner would like the next recv, or NULL */
     struct outcome outcome;
     void *arg;   /* for the owner */
     void *fetch; /* for the code that drives the socket */

@@ -63,10 +63,11 @@ bool nonblocking_send(struct transfer *transfer, int fd) {
 /* One recv, and not a loop of them, so that a fast server cannot keep the other sockets waiting.
  * Only one handler runs at a time, so they can all share a buffer. */
 bool nonblocking_receive(struct transfer *transfer, int fd) {
-    static char buffer[TRANSFER_RECEIVE_MAX];
+    static char shared[TRANSFER_RECEIVE_MAX];
     if (!transfer_may_read(transfer))
         return true;
-    ssize_t size = recv(fd, buffer, sizeof buffer, 0);
+    char *buffer = transfer->space ? transfer->space : shared;
+    ssize_t size = recv(fd, buffer, TRANSFER_RECEIVE_MAX, 0);
     if (size < 0)
         return can_try_again(transfer, STATUS_RECEIVE);
     return transfer_receive(transfer, buffer, (size_t)size);

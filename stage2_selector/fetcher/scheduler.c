@@ -31,11 +31,15 @@ static bool has_room(struct transfer *transfer) {
     /* A postponed URL waits for another to end. If it has the turn, holding the others at a full
      * spool would leave them all waiting for each other. */
     const struct entry *turn = &scheduler->entries[scheduler->turn];
-    bool room = transfer->outcome.index == scheduler->turn
-                    ? turn->waiting.size == 0 && !printout_is_full(scheduler->printout)
-                    : !spool_is_full(&scheduler->spool) || turn->postponed;
+    bool has_turn = transfer->outcome.index == scheduler->turn;
+    bool room = has_turn ? turn->waiting.size == 0 && !printout_is_full(scheduler->printout)
+                         : !spool_is_full(&scheduler->spool) || turn->postponed;
     if (!room)
         ((struct slot *)transfer)->held = scheduler->some_are_held = true;
+    /* A body that is received straight into the printout is not copied. With --include, adding a
+     * line of the head could overwrite bytes that are not yet parsed. */
+    transfer->space =
+        has_turn && !scheduler->options->include ? printout_end(scheduler->printout) : NULL;
     return room;
 }
 

@@ -8,7 +8,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define DAY (SECOND * 60 * 60 * 24)
@@ -86,7 +88,7 @@ static void one_wait_leaves_nothing_to_end_the_next(void) {
     check_only_a_byte_ends(SELECTOR_FOREVER);
 }
 
-static atomic_bool has_woken, has_sent;
+static atomic_bool has_woken;
 
 static void ignore(int number) {
     (void)number;
@@ -98,11 +100,6 @@ static void *keep_signalling(void *target) {
     return NULL;
 }
 
-static void *signal_later(void *target) {
-    poll(NULL, 0, 20);
-    return keep_signalling(target);
-}
-
 static void a_signal_ends_a_wait_and_is_no_error(void) {
     CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, NULL) == 0);
     pthread_t self = pthread_self(), thread;
@@ -112,21 +109,29 @@ static void a_signal_ends_a_wait_and_is_no_error(void) {
     pthread_join(thread, NULL);
 }
 
-static void send_from_handler(int number) {
-    (void)number;
-    if (!atomic_exchange(&has_sent, true) && write(ends[1], "x", 1) != 1)
-        _exit(1);
+static void wait_in_child(void) {
+    selector_free(selector);
+    CHECK((selector = selector_new()) != NULL);
+    CHECK_EQUAL(selector_register(selector, ends[0], SELECTOR_READ, take_byte, NULL), 0);
+    send_byte(ends[0]);
+    CHECK_EQUAL(selector_select(selector, SELECTOR_FOREVER), 1);
+    tear_down();
+    exit(EXIT_SUCCESS);
 }
 
-/* The byte arrives after the wait has been ended, as a reply does while a process is stopped. */
-static void what_is_ready_after_a_signal_is_reported(void) {
-    CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = send_from_handler}, NULL) == 0);
-    has_woken = false;
-    pthread_t self = pthread_self(), thread;
-    CHECK_EQUAL(pthread_create(&thread, NULL, signal_later, &self), 0);
-    CHECK_EQUAL(selector_select(selector, SELECTOR_FOREVER), 1);
-    has_woken = true;
-    pthread_join(thread, NULL);
+/* On Linux, stopping and continuing a process ends its epoll_wait with EINTR. */
+static void what_arrives_while_the_process_is_stopped_is_reported(void) {
+    int status;
+    pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0)
+        wait_in_child();
+    CHECK_EQUAL(poll(&(struct pollfd){.fd = ends[1], .events = POLLIN}, 1, -1), 1);
+    poll(NULL, 0, 20);
+    CHECK(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
+    send_byte(ends[1]);
+    CHECK(kill(child, SIGCONT) == 0 && waitpid(child, &status, 0) == child);
+    CHECK_EQUAL(status, 0);
 }
 
 int main(int argc, char **argv) {
@@ -134,5 +139,5 @@ int main(int argc, char **argv) {
         argc, argv, set_up, tear_down, TEST(a_wait_is_never_short),
         TEST(only_poll_rounds_up_to_a_millisecond), TEST(a_long_wait_does_not_overflow),
         TEST(one_wait_leaves_nothing_to_end_the_next), TEST(a_signal_ends_a_wait_and_is_no_error),
-        TEST(what_is_ready_after_a_signal_is_reported));
+        TEST(what_arrives_while_the_process_is_stopped_is_reported));
 }

@@ -27,8 +27,8 @@ void ioloop_record_end(void);
 void ioloop_record_end_with_flow(char type, int64_t id);
 
 void ioloop_record_number(const char *key, int64_t number);
-void ioloop_record_time(const char *key, int64_t time);     /* NEVER is null */
-void ioloop_record_text(const char *key, const char *text); /* left out if NULL or empty */
+void ioloop_record_time(const char *key, int64_t time);       /* NEVER is null */
+void ioloop_record_text(const char *key, const char *string); /* left out if NULL or empty */
 void ioloop_record_address(const char *key, const void *address);
 
 /* A list of pairs of numbers. */

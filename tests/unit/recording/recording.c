@@ -165,7 +165,8 @@ static const char *full(void) {
 static const char *unwritable(void) {
     must(mkfifo(temp_path("fifo"), 0600) == 0, "mkfifo");
     for (const char *const *file = ARGS("no folder/x", ".", "fifo", "/dev/null"); *file; file++) {
-        struct process *run = process_run(recording_to(*file, ARGS("restart", "xx")));
+        const char *execs = strcmp(*file, "fifo") == 0 ? "x" : "";
+        struct process *run = process_run(recording_to(*file, ARGS("restart", execs)));
         const char *said = buffer_text(&run->err);
         expect_done(run, said);
         expect_true(starts_with(said, "ioloop: cannot record to /"), "a message", said);

@@ -10,7 +10,7 @@
 enum { MIB = 1024 * 1024, MEMORY_MAX_KIB = 1024 * 1024 };
 
 #define LOOK_SECONDS 0.05
-#define REPORT_SECONDS 5.0
+#define REPORT_SECONDS 10.0 /* for a sanitizer to look up the lines in a call stack */
 
 /* Negative where the system will not say. */
 static double cpu_seconds_of(pid_t pid) {
@@ -66,7 +66,7 @@ static void ask_where_it_is(struct process *run, const struct limits *limits) {
         process_signal(run, SIGABRT);
     else if (signal_descendants(run->pid, limits->program, SIGABRT) == 0)
         return;
-    wait_for(run, scaled(REPORT_SECONDS), limits);
+    wait_for(run, REPORT_SECONDS + scaled(1), limits);
 }
 
 enum run_end run_within_limits(struct command command, struct limits limits, struct process **run) {

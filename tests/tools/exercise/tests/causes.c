@@ -64,10 +64,13 @@ static const char *without_leak_sanitizer(void) {
     const char *const *env = ARGS("ASAN_OPTIONS=detect_leaks=0");
     expect_diagnosis(LEAK, "a leak", env);
     expect_says(process_run(runner_command(ARGS(CHECK_IT, "first"), env)), 1, "the leak finder");
+#if !defined(__clang__) || defined(__APPLE__) /* elsewhere, clang links its own getaddrinfo first  \
+                                               */
     expect_diagnosis("for (int i = 0; i < 9; i++) { struct addrinfo *list, numeric = {.ai_flags = "
                      "AI_NUMERICHOST}; "
                      "getaddrinfo(\"127.0.0.1\", 0, &numeric, &list); }",
                      "a leak", env);
+#endif
 
     expect_case("memory that is freed, or can still be reached, or is libc's");
     put_answer("0.1/sample.c",
@@ -92,6 +95,7 @@ static const char *odd_starts(void) {
     put_answer("0.1/sample.c", RIGHT);
     const char *const scripts[] = {
         "umask 777; ulimit -S -n 32; exec \"$@\" <&- 2>&-",
+        "TMPDIR=/proc exec \"$@\"", /* on Linux, a folder with no room */
         "TMPDIR=/nowhere IOLOOP_BACKEND=none LSAN_OPTIONS=verbosity=1 exec \"$@\"",
     };
     for (size_t i = 0; i < COUNT_OF(scripts); i++)

@@ -1,7 +1,19 @@
-/* The four small examples of primer.md, as one program. */
+/* The small examples of primer.md, as one program. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+
+/* ---- Struct shortcuts ---- */
+
+static void show_structs(void) {
+    struct point {
+        int x, y;
+    } points[2]; /* a type, and an array of two of them */
+    struct point start = {.y = 2};
+    points[0] = start;
+    points[1] = (struct point){3, 4};
+    printf("points: %d,%d and %d,%d\n", points[0].x, points[0].y, points[1].x, points[1].y);
+}
 
 /* ---- Function pointers and void *arg ---- */
 
@@ -66,6 +78,7 @@ static void show_atomics(void) {
 }
 
 int main(void) {
+    show_structs();
     show_callbacks();
     show_threads();
     show_masks();

@@ -16,15 +16,17 @@ struct fetch {
     const char *url;
     char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
     struct sockaddr address; /* of the server: an IPv4 address and a port */
-    int fd;
-    size_t size; /* of the reply so far */
+    int fd;                  /* the socket, or -1 until there is one */
+    size_t size;             /* of the reply so far */
 };
 
 static struct fetch fetches[MAX_URLS];
 static int fetch_count, exit_code;
 
-/* Prints the reply, or `error` if there is one, and closes the socket. */
+/* Closes the socket. Prints the reply, or `error` if there is one. */
 static void finish(struct fetch *fetch, const char *error) {
+    if (fetch->fd != -1)
+        close(fetch->fd);
     if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
         error = "the reply is empty, or is 1 MiB or more";
     if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
@@ -33,13 +35,12 @@ static void finish(struct fetch *fetch, const char *error) {
         warnx("%s: %s", fetch->url, error);
         exit_code = 1;
     }
-    if (fetch->fd != -1)
-        close(fetch->fd);
 }
 
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
-    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
     int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);

@@ -28,8 +28,11 @@ static struct handler {
 
 /* Makes a descriptor non-blocking. Call it before add_handler. */
 static bool prepare_fd(int fd) {
-    errno = EMFILE; /* "too many open files", in case the table is too small */
-    return fd < MAX_FDS && fcntl(fd, F_SETFL, O_NONBLOCK) != -1;
+    if (fd >= MAX_FDS) {
+        errno = EMFILE; /* "too many open files" */
+        return false;
+    }
+    return fcntl(fd, F_SETFL, O_NONBLOCK) != -1;
 }
 
 static void add_handler(int fd, short events, callback *function, void *arg) {
@@ -53,7 +56,7 @@ static bool wait_and_run_handlers(int milliseconds) {
         return errno == EINTR; /* a signal ended the wait, which is not a failure */
     for (nfds_t i = 0; i < count; i++) {
         struct handler handler = handlers[list[i].fd];
-        if (list[i].revents && handler.events)
+        if (list[i].revents && handler.events) /* an earlier handler may have removed it */
             handler.function(handler.arg);
     }
     return true;
@@ -76,15 +79,18 @@ struct fetch {
     const char *url;
     char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
     struct sockaddr address; /* of the server: an IPv4 address and a port */
-    int fd;
-    size_t size; /* of the reply so far */
+    int fd;                  /* the socket, or -1 until there is one */
+    size_t size;             /* of the reply so far */
 };
 
 static struct fetch fetches[MAX_URLS];
 static int fetch_count, unfinished, exit_code;
 
-/* Prints the reply, or `error` if there is one, and closes the socket. */
+/* Closes the socket. Prints the reply, or `error` if there is one. */
 static void finish(struct fetch *fetch, const char *error) {
+    remove_handler(fetch->fd);
+    if (fetch->fd != -1)
+        close(fetch->fd);
     if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
         error = "the reply is empty, or is 1 MiB or more";
     if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
@@ -93,16 +99,14 @@ static void finish(struct fetch *fetch, const char *error) {
         warnx("%s: %s", fetch->url, error);
         exit_code = 1;
     }
-    remove_handler(fetch->fd);
-    if (fetch->fd != -1)
-        close(fetch->fd);
     if (--unfinished == 0)
         stopped = true;
 }
 
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
-    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
     int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);

@@ -1,4 +1,5 @@
 /* Stage 3: the loop and its waker. A slow name lookup no longer delays the other URLs. */
+#include <assert.h>
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -30,8 +31,11 @@ static struct handler {
 
 /* Makes a descriptor non-blocking. Call it before add_handler. */
 static bool prepare_fd(int fd) {
-    errno = EMFILE; /* "too many open files", in case the table is too small */
-    return fd < MAX_FDS && fcntl(fd, F_SETFL, O_NONBLOCK) != -1;
+    if (fd >= MAX_FDS) {
+        errno = EMFILE; /* "too many open files" */
+        return false;
+    }
+    return fcntl(fd, F_SETFL, O_NONBLOCK) != -1;
 }
 
 static void add_handler(int fd, short events, callback *function, void *arg) {
@@ -55,7 +59,7 @@ static bool wait_and_run_handlers(int milliseconds) {
         return errno == EINTR; /* a signal ended the wait, which is not a failure */
     for (nfds_t i = 0; i < count; i++) {
         struct handler handler = handlers[list[i].fd];
-        if (list[i].revents && handler.events)
+        if (list[i].revents && handler.events) /* an earlier handler may have removed it */
             handler.function(handler.arg);
     }
     return true;
@@ -63,10 +67,12 @@ static bool wait_and_run_handlers(int milliseconds) {
 
 /* ---- The callback queue and the waker ---- */
 
-static struct task {
+struct task {
     callback *function;
     void *arg;
-} queue[MAX_URLS]; /* enough, because each URL has at most one callback waiting */
+};
+
+static struct task queue[MAX_URLS]; /* each URL has at most one callback waiting */
 static size_t queue_size;
 static int waker[2]; /* a pipe: bytes written to [1] can be read from [0] */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -74,16 +80,18 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Any thread may call this. The byte makes waker[0] readable, and that ends the loop's wait. */
 static void add_callback(callback *function, void *arg) {
     pthread_mutex_lock(&lock);
+    assert(queue_size < MAX_URLS);
     queue[queue_size++] = (struct task){function, arg};
-    while (write(waker[1], "x", 1) < 0 && errno == EINTR)
-        continue;
+    if (write(waker[1], "x", 1) < 0 && errno != EAGAIN) /* a full pipe is readable already */
+        warn("cannot wake the loop");
     pthread_mutex_unlock(&lock);
 }
 
 /* A byte that stayed in the pipe would end every later wait too. */
-static void drain_waker(void *fd) {
+static void drain_waker(void *unused) {
+    (void)unused;
     char bytes[64];
-    while (read(*(int *)fd, bytes, sizeof bytes) > 0)
+    while (read(waker[0], bytes, sizeof bytes) > 0)
         continue;
 }
 
@@ -170,8 +178,8 @@ struct fetch {
     const char *url;
     char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
     struct sockaddr address; /* of the server: an IPv4 address and a port */
-    int fd;
-    size_t size; /* of the reply so far */
+    int fd;                  /* the socket, or -1 until there is one */
+    size_t size;             /* of the reply so far */
     struct timeout timeout;
     pthread_t thread;
     const char *lookup_error;
@@ -182,8 +190,13 @@ static struct fetch fetches[MAX_URLS];
 static int fetch_count, unfinished, exit_code;
 static double max_time; /* for each URL, or 0 for no limit */
 
-/* Prints the reply, or `error` if there is one, and closes the socket. */
+/* Closes the socket. Prints the reply, or `error` if there is one. */
 static void finish(struct fetch *fetch, const char *error) {
+    fetch->finished = true;
+    remove_timeout(&fetch->timeout);
+    remove_handler(fetch->fd);
+    if (fetch->fd != -1)
+        close(fetch->fd);
     if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
         error = "the reply is empty, or is 1 MiB or more";
     if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
@@ -192,18 +205,14 @@ static void finish(struct fetch *fetch, const char *error) {
         warnx("%s: %s", fetch->url, error);
         exit_code = 1;
     }
-    fetch->finished = true;
-    remove_timeout(&fetch->timeout);
-    remove_handler(fetch->fd);
-    if (fetch->fd != -1)
-        close(fetch->fd);
     if (--unfinished == 0)
         stopped = true;
 }
 
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
-    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
     int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);
@@ -304,9 +313,11 @@ static bool add_url(const char *url) {
 
 /* Returns -1 unless the text has only `allowed` characters, and is a number up to a million. */
 static double read_number(const char *text, const char *allowed) {
-    char *end = NULL;
-    double number = text && !text[strspn(text, allowed)] ? strtod(text, &end) : -1;
-    return end && end != text && *end == '\0' && number <= 1e6 ? number : -1;
+    if (!text || strspn(text, allowed) != strlen(text))
+        return -1;
+    char *end;
+    double number = strtod(text, &end);
+    return *end == '\0' && number <= 1e6 ? number : -1;
 }
 
 static bool read_arguments(int argc, char **argv) {
@@ -327,7 +338,7 @@ int main(int argc, char **argv) {
                 "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
     if (pipe(waker) < 0 || !prepare_fd(waker[0]) || !prepare_fd(waker[1]))
         err(1, "cannot make the waker");
-    add_handler(waker[0], POLLIN, drain_waker, &waker[0]);
+    add_handler(waker[0], POLLIN, drain_waker, NULL);
     unfinished = fetch_count;
     for (int i = 0; i < fetch_count; i++)
         get(&fetches[i]);

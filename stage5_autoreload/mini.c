@@ -1,4 +1,5 @@
 /* Stage 5: reload by execv. When its own file changes, it becomes the new program. */
+#include <assert.h>
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -31,9 +32,11 @@ static struct handler {
 
 /* Makes a descriptor non-blocking, and has execv close it. Call it before add_handler. */
 static bool prepare_fd(int fd) {
-    errno = EMFILE; /* "too many open files", in case the table is too small */
-    return fd < MAX_FDS && fcntl(fd, F_SETFL, O_NONBLOCK) != -1 &&
-           fcntl(fd, F_SETFD, FD_CLOEXEC) != -1;
+    if (fd >= MAX_FDS) {
+        errno = EMFILE; /* "too many open files" */
+        return false;
+    }
+    return fcntl(fd, F_SETFL, O_NONBLOCK) != -1 && fcntl(fd, F_SETFD, FD_CLOEXEC) != -1;
 }
 
 static void add_handler(int fd, short events, callback *function, void *arg) {
@@ -57,7 +60,7 @@ static bool wait_and_run_handlers(int milliseconds) {
         return errno == EINTR; /* a signal ended the wait, which is not a failure */
     for (nfds_t i = 0; i < count; i++) {
         struct handler handler = handlers[list[i].fd];
-        if (list[i].revents && handler.events)
+        if (list[i].revents && handler.events) /* an earlier handler may have removed it */
             handler.function(handler.arg);
     }
     return true;
@@ -65,10 +68,12 @@ static bool wait_and_run_handlers(int milliseconds) {
 
 /* ---- The callback queue and the waker ---- */
 
-static struct task {
+struct task {
     callback *function;
     void *arg;
-} queue[MAX_URLS]; /* enough, because each URL has at most one callback waiting */
+};
+
+static struct task queue[MAX_URLS]; /* each URL has at most one callback waiting */
 static size_t queue_size;
 static int waker[2]; /* a pipe: bytes written to [1] can be read from [0] */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -76,16 +81,18 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Any thread may call this. The byte makes waker[0] readable, and that ends the loop's wait. */
 static void add_callback(callback *function, void *arg) {
     pthread_mutex_lock(&lock);
+    assert(queue_size < MAX_URLS);
     queue[queue_size++] = (struct task){function, arg};
-    while (write(waker[1], "x", 1) < 0 && errno == EINTR)
-        continue;
+    if (write(waker[1], "x", 1) < 0 && errno != EAGAIN) /* a full pipe is readable already */
+        warn("cannot wake the loop");
     pthread_mutex_unlock(&lock);
 }
 
 /* A byte that stayed in the pipe would end every later wait too. */
-static void drain_waker(void *fd) {
+static void drain_waker(void *unused) {
+    (void)unused;
     char bytes[64];
-    while (read(*(int *)fd, bytes, sizeof bytes) > 0)
+    while (read(waker[0], bytes, sizeof bytes) > 0)
         continue;
 }
 
@@ -184,9 +191,9 @@ static void tick(void *arg) {
     add_timeout(&periodic->timeout, next_beat, tick, periodic);
 }
 
-static void start_periodic(struct periodic *periodic, double interval, struct task task) {
-    *periodic = (struct periodic){.interval = interval, .task = task};
-    add_timeout(&periodic->timeout, now() + interval, tick, periodic);
+static void add_periodic(struct periodic *periodic, double seconds, callback *function, void *arg) {
+    *periodic = (struct periodic){.interval = seconds, .task = {function, arg}};
+    add_timeout(&periodic->timeout, now() + seconds, tick, periodic);
 }
 
 /* ---- The fetcher ---- */
@@ -195,8 +202,8 @@ struct fetch {
     const char *url;
     char host[MAX_URL_SIZE + 1], port[6], request[MAX_URL_SIZE + 64], reply[MAX_REPLY_SIZE];
     struct sockaddr address; /* of the server: an IPv4 address and a port */
-    int fd;
-    size_t size; /* of the reply so far */
+    int fd;                  /* the socket, or -1 until there is one */
+    size_t size;             /* of the reply so far */
     struct timeout timeout;
     pthread_t thread;
     const char *lookup_error;
@@ -209,8 +216,13 @@ static double max_time; /* for each URL, or 0 for no limit */
 static double every;    /* the interval between rounds, or 0 for only one round */
 static long rounds_done, max_rounds;
 
-/* Prints the reply, or `error` if there is one, and closes the socket. */
+/* Closes the socket. Prints the reply, or `error` if there is one. */
 static void finish(struct fetch *fetch, const char *error) {
+    fetch->finished = true;
+    remove_timeout(&fetch->timeout);
+    remove_handler(fetch->fd);
+    if (fetch->fd != -1)
+        close(fetch->fd);
     if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
         error = "the reply is empty, or is 1 MiB or more";
     if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
@@ -219,18 +231,14 @@ static void finish(struct fetch *fetch, const char *error) {
         warnx("%s: %s", fetch->url, error);
         exit_code = 1;
     }
-    fetch->finished = true;
-    remove_timeout(&fetch->timeout);
-    remove_handler(fetch->fd);
-    if (fetch->fd != -1)
-        close(fetch->fd);
-    if (--unfinished == 0 && ++rounds_done == max_rounds)
+    if (--unfinished == 0 && (++rounds_done == max_rounds || ferror(stdout)))
         stopped = true;
 }
 
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
 static const char *look_up(struct fetch *fetch) {
-    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
     int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);
@@ -257,7 +265,7 @@ static void get(struct fetch *fetch) {
     if (max_time > 0)
         add_timeout(&fetch->timeout, now() + max_time, timed_out, fetch);
     if (fetch->looking_up)
-        return; /* the last round's lookup is still running, so this round uses its answer */
+        return; /* the previous round's lookup is still running, so use its answer */
     int error = pthread_create(&fetch->thread, NULL, lookup_thread, fetch);
     fetch->looking_up = !error;
     if (error)
@@ -319,10 +327,10 @@ static void readable(void *arg) {
 #endif
 
 static bool autoreload, reload_wanted;
-static struct stat first_stamp, last_stamp;
+static struct stat first_stat, last_stat;
 
 /* Any change to a file sets its ctime. A new file under the same name has another inode number. */
-static bool same_stamp(const struct stat *a, const struct stat *b) {
+static bool same_version(const struct stat *a, const struct stat *b) {
     return a->st_ino == b->st_ino && a->st_size == b->st_size &&
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
@@ -330,9 +338,10 @@ static bool same_stamp(const struct stat *a, const struct stat *b) {
 /* It reloads when the file has changed, has stopped changing, and no fetch is under way. */
 static void check_file(void *arg) {
     char **argv = arg;
-    struct stat before = last_stamp;
-    bool settled = stat(argv[0], &last_stamp) == 0 && same_stamp(&last_stamp, &before);
-    reload_wanted = settled && !same_stamp(&last_stamp, &first_stamp);
+    struct stat before = last_stat;
+    bool exists = stat(argv[0], &last_stat) == 0;
+    bool changed = !same_version(&last_stat, &first_stat);
+    reload_wanted = exists && changed && same_version(&last_stat, &before);
     if (!reload_wanted || unfinished > 0 || stopped)
         return;
     warnx("reloading");
@@ -343,12 +352,12 @@ static void check_file(void *arg) {
 
 /* ---- The program ---- */
 
-/* A round fetches every URL once. If the last round is still going, this one is dropped. */
+/* A round fetches every URL once. If the previous round is still going, this one is dropped. */
 static void begin_round(void *unused) {
     (void)unused;
     if (unfinished > 0 || stopped || reload_wanted)
         return;
-    exit_code = 0;
+    exit_code = 0; /* only the final round decides it */
     unfinished = fetch_count;
     for (int i = 0; i < fetch_count; i++)
         get(&fetches[i]);
@@ -378,9 +387,11 @@ static bool add_url(const char *url) {
 
 /* Returns -1 unless the text has only `allowed` characters, and is a number up to a million. */
 static double read_number(const char *text, const char *allowed) {
-    char *end = NULL;
-    double number = text && !text[strspn(text, allowed)] ? strtod(text, &end) : -1;
-    return end && end != text && *end == '\0' && number <= 1e6 ? number : -1;
+    if (!text || strspn(text, allowed) != strlen(text))
+        return -1;
+    char *end;
+    double number = strtod(text, &end);
+    return *end == '\0' && number <= 1e6 ? number : -1;
 }
 
 static bool read_arguments(int argc, char **argv) {
@@ -408,17 +419,17 @@ int main(int argc, char **argv) {
                 "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
     if (pipe(waker) < 0 || !prepare_fd(waker[0]) || !prepare_fd(waker[1]))
         err(1, "cannot make the waker");
-    add_handler(waker[0], POLLIN, drain_waker, &waker[0]);
+    add_handler(waker[0], POLLIN, drain_waker, NULL);
     static struct periodic checks;
-    if (autoreload && (!strchr(argv[0], '/') || stat(argv[0], &first_stamp) < 0))
+    if (autoreload && (!strchr(argv[0], '/') || stat(argv[0], &first_stat) < 0))
         errx(2, "for --autoreload, start the program by its path, such as ./mini");
     if (autoreload)
-        start_periodic(&checks, 0.5, (struct task){check_file, argv});
-    if (every > 0 && max_time == 0) /* or one silent server would stop all later rounds */
+        add_periodic(&checks, 0.5, check_file, argv);
+    if (every > 0 && max_time == 0) /* with no limit, one silent server would stop all rounds */
         max_time = 30;
     static struct periodic rounds;
     if (every > 0)
-        start_periodic(&rounds, every, (struct task){begin_round, NULL});
+        add_periodic(&rounds, every, begin_round, NULL);
     else
         max_rounds = 1;
     begin_round(NULL);

@@ -54,7 +54,7 @@ static const char *copied(void) {
 
 static const struct scenario scenarios[] = {
     {"in-step", "how mini.c differs from the one before it", in_step,
-     .outcomes = {NULL, "103 added, 13 removed, 11 gone", "151 added, 8 removed, 8 gone",
+     .outcomes = {NULL, "106 added, 13 removed, 11 gone", "158 added, 8 removed, 8 gone",
                   "60 added, 8 removed, 5 gone", "45 added, 6 removed, 6 gone"},
      .cause = "a change to one mini.c is missing from another. Make it in every file that has "
               "those lines. If it belongs to one stage only, update tests/builds/minis.c"},

@@ -115,6 +115,18 @@ static bool read_commands(struct page *page, struct job *job) {
     return true;
 }
 
+/* A reader who is asked to predict must be able to see the commands without their output. */
+static void check_prediction(struct page *page, struct block *block) {
+    struct job job = {.block = block->next};
+    if (!job.block || job.block->kind != CONSOLE) {
+        page_problem(page, block->first - 2, "the next marked block must be a console block");
+    } else if (read_commands(page, &job)) {
+        const char *commands = lines_joined(job.commands, "");
+        if (strcmp(commands, lines_joined(block->body, "")) != 0)
+            page_stale(page, block, lines_of(commands), "these are not the next block's commands");
+    }
+}
+
 /* ---- Running it ---- */
 
 static void start_run(const struct page *page, struct job *job) {
@@ -243,7 +255,9 @@ void check_commands(struct page *page, unsigned paces) {
     for (struct block *block = page->blocks; block; block = block->next) {
         struct job *job = lasting(sizeof *job);
         *job = (struct job){.block = block, .pace = QUICK};
-        if (block->kind == SNIPPET || block->kind == DIFF || !read_options(page, job) ||
+        if (block->kind == PREDICT)
+            check_prediction(page, block);
+        if ((block->kind != CONSOLE && block->kind != OUTPUT) || !read_options(page, job) ||
             !read_commands(page, job) || !(paces & job->pace))
             continue;
         note_obstacle(job, missing_program(lines_joined(job->commands, "")));

@@ -83,6 +83,8 @@ static size_t read_fenced(struct page *page, size_t line) {
     block.argument = diff ? diff : directive(line_above(page, line), "snippet");
     block.options = directive(line_above(page, line), "run");
     block.kind = block.options ? CONSOLE : diff ? DIFF : SNIPPET;
+    if (directive(line_above(page, line), "predict"))
+        block.kind = PREDICT;
     if (end < page->lines.count && is_listed(words_of("sh bash zsh shell"), language))
         refuse_comments(page, block.first, end);
 
@@ -94,10 +96,11 @@ static size_t read_fenced(struct page *page, size_t line) {
         page_problem(page, line, "only a console block can be run");
     else if (diff && strcmp(language, "diff") != 0)
         page_problem(page, line, "only a diff block can hold a diff");
-    else if (block.options || block.argument)
+    else if (block.options || block.argument || block.kind == PREDICT)
         add_block(page, block);
     else if (starts_with(past_blanks(line_above(page, line)), "<!--"))
-        page_problem(page, line - 1, "this comment is none of 'snippet:', 'diff:' and 'run'");
+        page_problem(page, line - 1,
+                     "this comment is none of 'snippet:', 'diff:', 'predict' and 'run'");
     return end;
 }
 

@@ -8,6 +8,7 @@ enum block_kind {
     SNIPPET, /* a fenced block under <!-- snippet: FILE NAMES --> */
     DIFF,    /* a diff block under <!-- diff: OLD NEW NAMES --> */
     CONSOLE, /* a console block under <!-- run --> */
+    PREDICT, /* an sh block under <!-- predict -->: the next console block without its output */
     OUTPUT,  /* the Markdown from <!-- output: COMMAND --> to <!-- end --> */
 };
 

@@ -55,6 +55,16 @@ static void test_changes(void) {
                EXIT_SKIP, "no-such-program");
 }
 
+static void test_predictions(void) {
+    const char *page = temp_file("docs/page.md", "<!-- predict -->\n```sh\n```\n\n"
+                                                 "<!-- run -->\n```console\n$ echo a\na\n```\n");
+    expect_result("--", 1, "not the next block's commands");
+    expect_result("--refresh", 0, "refreshed");
+    expect_contains("the page", file_text(page), "```sh\necho a\n```", NULL);
+    expect_result("--", 0, "");
+    try_change("docs/page.md", "<!-- run -->\n```console", "```text", 1, "a console block");
+}
+
 /* ---- Diffs ---- */
 
 static void try_diff(const char *names, const char *expected) {
@@ -195,6 +205,7 @@ static void test_broken_copies(void) {
 int main(void) {
     temp_folder("docs");
     test_changes();
+    test_predictions();
     test_diffs();
     test_kinds_of_time();
     test_busy_machine();

@@ -52,15 +52,17 @@ static const char *lookup_cap(void) {
         skip("so many threads take too long under Valgrind");
     const char *list = format("%s%s\n", repeated(format("%s\n", url_at("held.test", "/")), CAP),
                               url_at("last.test", "/last"));
-    struct process *run = process_start(needing_lookups(
-        fetcher(ARGS("--parallel-max=300", "-m", "0.5", "--urls", temp_file("urls", list)))));
+    struct process *run = process_start(needing_lookups(fetcher(
+        ARGS("--summary", "--parallel-max=300", "-m", "0.5", "--urls", temp_file("urls", list)))));
     process_await_err(run, "timed out", CAP, NULL);
     allow_time();
     expect_true(!lookup_has_begun("last.test"), "the last lookup to wait for a thread",
                 "the thread of a URL that has timed out still counts");
     lookups_release();
     expect_exit(run, EXIT_TIMED_OUT, NULL);
-    expect_text("the output", run->out.data, "/last\n", "waiting for a thread is not a timeout");
+    expect_between("the last URL's milliseconds",
+                   expect_summary(run, CAP, "200", 6, url_at("last.test", "/last")), 0, 500,
+                   "the wait for a thread must not count towards the limit");
     return OK;
 }
 

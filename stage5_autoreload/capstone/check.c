@@ -1,0 +1,851 @@
+/* The capstone's parts, in the order of README.md's steps. A clock is used only to show that
+ * something came too early, which a busy machine cannot cause. */
+#include "check_rig.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NO_TIMES ((struct times){0})
+#define PLAINLY ((struct command){0})
+#define UNKINDLY ((struct command){.preload = UNKIND_SOCKETS})
+#define NOT_SERVED "the listener has no handler, or the relay waits for a byte before it connects"
+#define ALWAYS_WRITABLE                                                                            \
+    "it asks for WRITE with nothing to send, and a socket is nearly always writable"
+#define NOT_COPIED "one direction is not watched, or a call blocks the loop"
+
+static struct command on_backend(const char *name) {
+    struct args env = {0};
+    args_add(&env, format("IOLOOP_BACKEND=%s", name));
+    return (struct command){.env = env.items};
+}
+
+static void open_links(struct link *links, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        links[i] =
+            open_link(NOT_SERVED ", or an old socket was closed with its handler still added");
+    transfer(links, count, 10, 20, NOT_COPIED);
+}
+
+/* ---- Step 1: start up ---- */
+
+static int bind_to(uint32_t host, int port) {
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr.s_addr = htonl(host)};
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    must(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0, "setsockopt");
+    return bind(fd, (struct sockaddr *)&address, sizeof address) == 0 ? fd : -1;
+}
+
+static void listens(void) {
+    start_relay(NO_TIMES, PLAINLY);
+    expect_true(bind_to(INADDR_LOOPBACK + 1, rig.port) >= 0 || errno != EADDRINUSE,
+                "it to listen on 127.0.0.1 only", "it binds to INADDR_ANY, not INADDR_LOOPBACK");
+    await_sleep("it polls in a loop of its own, and does not wait in ioloop_start");
+    process_signal(rig.relay, SIGSTOP);
+    for (int i = 0; i < 100; i++)
+        dial(i == 0 ? "it prints the wrong port (ntohs?), or has not called listen"
+                    : "the queue that listen was asked for is too short");
+    process_stop(rig.relay, SIGKILL);
+}
+
+static void expect_refusal(const char *const *args, int code, const char *cause) {
+    rig.relay = process_start(
+        (struct command){.program = learner_program(), .args = args, .cwd = temp_dir()});
+    WAIT_UNTIL(!process_is_running(rig.relay) || strstr(rig.relay->out.data, LISTENING),
+               "it to exit", cause);
+    expect_lacks("standard output", rig.relay->out.data, LISTENING, cause);
+    expect_exit(rig.relay, code,
+                rig.relay->signal ? cause : "step 1 gives each kind of error its own exit code");
+    expect_true(count_errors() > 0, "a line on standard error that starts with \"relay: \"",
+                "the message is missing, or goes to standard output");
+}
+
+/* On Linux, our socket keeps the port from everyone but a relay that sets SO_REUSEADDR. */
+static void given_port(void) {
+    int holder = bind_to(INADDR_LOOPBACK, 0), port = net_port(holder);
+#ifndef __linux__
+    close(holder);
+#endif
+    const char *const *args = ARGS(format("%d", port), SETTINGS);
+    expect_case("a port that can be bound only with SO_REUSEADDR");
+    start_relay(NO_TIMES, (struct command){.args = args});
+    expect_number("the port", rig.port, port, "PORT is not used, or htons or ntohs is missing");
+    expect_case("a port on which another relay is listening");
+    expect_refusal(args, 1, "the result of bind is not checked");
+}
+
+static void command_line(void) {
+    const char *const *const cases[] = {NULL,
+                                        ARGS("0"),
+                                        ARGS("0", SETTINGS, "more"),
+                                        ARGS("65536", SETTINGS),
+                                        ARGS("-1", SETTINGS),
+                                        ARGS("0x", SETTINGS),
+                                        ARGS("", SETTINGS)};
+    save_settings(settings_text(net_closed_port(), NO_TIMES));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_case("%s", command_as_typed((struct command){.program = "relay", .args = cases[i]}));
+        expect_refusal(cases[i], 2, "argc or PORT is not checked fully; atoi reports no errors");
+    }
+}
+
+static void good_settings(void) {
+    const char *const cases[] = {
+        "drain_ms 86400000\nstats_ms 86400000\nidle_ms 86400000\nupstream 65535",
+        "# upstream 2 or 3\n\n \t\n\t upstream \t 1 \n  #note\nidle_ms 09\nstats_ms 0\ndrain_ms "
+        "0\n",
+        "upstream 80\r\n\r\nidle_ms 0\r\nstats_ms 0\r\ndrain_ms 0\r\n",
+        format("#%s\n%s", repeated("x", 199), settings_text(80, NO_TIMES))};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_case("the settings %s", escaped(cases[i], strlen(cases[i])));
+        save_settings(cases[i]);
+        launch_relay(PLAINLY);
+        end_relay();
+    }
+}
+
+static void expect_bad_settings(const char *cause) {
+    expect_refusal(ARGS("0", SETTINGS), 2, cause);
+    expect_contains("the message", rig.relay->err.data, SETTINGS, "it does not name the file");
+}
+
+static void bad_settings(void) {
+    static const struct {
+        const char *from, *to, *cause;
+    } edits[] = {
+        {"upstream 80\n", "", "a missing setting is not noticed"},
+        {"drain_ms 0\n", "", "a missing setting is not noticed"},
+        {"idle_ms 0", "idle_ms 0\nidle_ms 0", "a repeated setting is not noticed"},
+        {"drain_ms 0", "drain_ms 0\ncolour 1", "an unknown name is skipped"},
+        {"idle_ms", "idle_msec", "only the start of the name is compared"},
+        {"80", "0", "the upstream's port may not be 0"},
+        {"80", "65536", "the upstream's port may not be over 65535"},
+        {"80", "070000", "a number with a leading 0 is read as octal"},
+        {"80", "4294967376", "the number is cut down to an int before it is checked"},
+        {"80", "80x", "what follows the digits is not checked"},
+        {"80", "80 81", "a third word is not noticed"},
+        {"idle_ms 0", "idle_ms", "a missing value is not noticed"},
+        {"idle_ms 0", "idle_ms +5", "strtol and sscanf accept a sign, and the task does not"},
+        {"stats_ms 0", "stats_ms 86400001", "a time may not be over 86400000"},
+    };
+    expect_case("a file that does not exist");
+    expect_bad_settings("the result of fopen is not checked");
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        const char *text = replaced(settings_text(80, NO_TIMES), edits[i].from, edits[i].to);
+        expect_case("the settings %s", escaped(text, strlen(text)));
+        save_settings(text);
+        expect_bad_settings(edits[i].cause);
+    }
+}
+
+/* ---- Step 2: copy both ways ---- */
+
+static void both_ways(void) {
+    start_relay(NO_TIMES, PLAINLY);
+    struct link links[] = {open_link(NOT_SERVED), open_link("it serves one client at a time")};
+    await_sleep(ALWAYS_WRITABLE);
+    expect_true(!net_readable(links[0].fd[CLIENT], 0), "a silent connection to stay open",
+                "EAGAIN is taken for a failure, or (from step 6) idle_ms 0 for no time at all");
+    transfer(&links[0], 1, 0, 1, "it reads the upstream only after the client has sent something");
+    transfer(&links[1], 1, 1, 0, NOT_COPIED);
+    transfer(links, 2, 3000, 0, "it stops at a NUL byte, or waits for a reply before it reads on");
+    transfer(links, 2, 0, 3000, "it stops at a NUL byte, or waits for the client to speak again");
+    transfer(links, 2, 5000, 7000, NOT_COPIED);
+    await_sleep(ALWAYS_WRITABLE);
+    end_relay();
+}
+
+static void many(void) {
+    static struct link links[300];
+    const char *cause = "there is a fixed limit, or the table of connections moved in a realloc";
+    start_relay(NO_TIMES, PLAINLY);
+    for (size_t i = 0; i < COUNT_OF(links); i++)
+        links[i] = open_link(cause);
+    transfer(links, COUNT_OF(links), 700, 900, cause);
+    end_relay();
+}
+
+static void slow_connect(void) {
+    struct link links[2];
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(links, 2);
+    block_upstream();
+    dial(NOT_SERVED);
+    net_send_text(dial(NOT_SERVED), "early");
+    await_sleep("it keeps trying a socket whose connect has not finished");
+    transfer(links, 2, 10, 10, "connect blocks: make the socket non-blocking before the call");
+    end_relay();
+}
+
+/* ---- Step 3: slow readers ---- */
+
+static void short_sends(void) {
+    struct link links[2];
+    start_relay(NO_TIMES, UNKINDLY);
+    const char *cause = "the rest of a short send is dropped, or EAGAIN or EINTR is not retried";
+    links[0] = open_link(cause);
+    links[1] = open_link(cause);
+    for (size_t size = 1; size < MIB; size *= 8)
+        transfer(links, 2, size + 2, size, cause);
+    end_relay();
+}
+
+static void back_pressure(void) {
+    const char *cause = "a full socket blocks the loop: is the accepted socket non-blocking too?";
+    struct link links[3];
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(links, 3);
+    for (int round = 0; round < 8; round++) { /* the kernel's buffers may grow after a fill */
+        enum side from = (enum side)(round % 2);
+        fill(&links[from], from);
+        talk(&links[2], cause);
+        struct link back = links[from]; /* a view of it with nothing owed in the full direction */
+        back.arrived[from] = back.sent[from];
+        transfer(&back, 1, from == CLIENT ? 0 : 999, from == CLIENT ? 999 : 0,
+                 "one full direction stops the other direction too");
+        links[from].sent[other(from)] = links[from].arrived[other(from)] = back.sent[other(from)];
+    }
+    transfer(links, 3, 1000, 1000, "it does not wait for WRITE, or never starts to read again");
+    await_sleep("it still asks for WRITE after the buffer is empty");
+    end_relay();
+}
+
+static void flat_memory(void) {
+    enum { DIRECTIONS = 4, SLACK_MIB = 4 };
+    struct link links[2];
+    start_relay(NO_TIMES, PLAINLY);
+    long before = proc_status(rig.relay->pid, "VmHWM");
+    if (before < 0 || SANITIZED || valgrind_is_on())
+        skip("memory is measured only with /proc, and without a sanitizer or Valgrind");
+    open_links(links, 2);
+    for (int i = 0; i < DIRECTIONS; i++)
+        fill(&links[i / 2], (enum side)(i % 2));
+    transfer(links, 2, (size_t)4 * MIB, (size_t)4 * MIB, "it stalls when both directions are full");
+    expect_between("the growth of its memory, in KiB, for two connections",
+                   proc_status(rig.relay->pid, "VmHWM") - before, -MIB,
+                   (long)(DIRECTIONS + SLACK_MIB) * KIB,
+                   "a buffer holds over 1 MiB, or bytes that were sent are still kept");
+    end_relay();
+}
+
+/* ---- Step 4: half-close ---- */
+
+static void expect_half_closes(void) {
+    struct link links[2];
+    open_links(links, 2);
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        half_close(&links[side], side);
+        expect_end(links[side].fd[other(side)], other(side), "shutdown is not called for it");
+    }
+    await_sleep("it still asks for READ after recv returned 0, so the handler runs in every turn");
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        transfer(&links[side], 1, side == CLIENT ? 0 : 200000, side == CLIENT ? 200000 : 0,
+                 "the end of one direction ends the other too");
+        half_close(&links[side], other(side));
+        expect_end(links[side].fd[side], side, "the second end is not passed on");
+    }
+}
+
+static void half_closes(void) {
+    start_relay(NO_TIMES, PLAINLY);
+    expect_half_closes();
+    end_relay();
+}
+
+static void end_comes_last(void) {
+    const char *cause = "it passes on the end, or closes, while bytes are still in its buffer";
+    start_relay(NO_TIMES, UNKINDLY);
+    for (int i = 0; i < 6; i++) {
+        struct link link = open_link(NOT_SERVED);
+        for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+            if (i == (int)side)
+                fill(&link, side);
+            else
+                push(&link, side, 30000);
+            half_close(&link, side);
+        }
+        transfer(&link, 1, 0, 0, cause);
+        expect_end(link.fd[CLIENT], CLIENT, "an end that had to wait for the buffer is forgotten");
+        expect_end(link.fd[UPSTREAM], UPSTREAM, "an end that had to wait is forgotten");
+    }
+    end_relay();
+}
+
+static void early_end(void) {
+    const char *cause =
+        "while the connect is pending, it calls shutdown or drops the client's bytes";
+    start_relay(NO_TIMES, PLAINLY);
+    block_upstream();
+    int clients[] = {dial(NOT_SERVED), dial(NOT_SERVED)};
+    net_send_text(clients[1], "x");
+    shutdown(clients[0], SHUT_WR);
+    shutdown(clients[1], SHUT_WR);
+    await_sleep("it keeps reading a client that has ended, while the connect is pending");
+    unblock_upstream();
+    long received = 0;
+    for (int i = 0; i < 2; i++) {
+        int fd = accept_upstream(cause);
+        AWAIT(net_readable(fd, 0.01), "the upstream to see the end of the stream", cause);
+        received += recv(fd, &(char){0}, 1, 0);
+        expect_end(fd, UPSTREAM, cause);
+    }
+    expect_number("the number of bytes that reached the upstream", received, 1, cause);
+    end_relay();
+}
+
+/* `before` was counted with a connection open, so a relay may keep a spare descriptor or two. */
+static void await_descriptors(long before, const char *cause) {
+    AWAIT(count_descriptors(rig.relay->pid) <= before,
+          "the relay to close the sockets of connections that are over", cause);
+}
+
+static long count_with_one_link(void) {
+    struct link link;
+    open_links(&link, 1);
+    long count = count_descriptors(rig.relay->pid);
+    close_link(&link);
+    return count;
+}
+
+static void closes(void) {
+    struct link links[10];
+    start_relay(NO_TIMES, PLAINLY);
+    long before = count_with_one_link();
+    open_links(links, COUNT_OF(links));
+    for (size_t i = 0; i < 40; i++) {
+        struct link *link = &links[i * 7 % COUNT_OF(links)];
+        close_link(link);
+        *link = open_link("a socket is closed before its handler is removed");
+        transfer(links, COUNT_OF(links), 5, 5, "closing one connection disturbs another");
+    }
+    for (size_t i = 0; i < COUNT_OF(links); i++)
+        close_link(&links[i]);
+    await_descriptors(before, "shutdown does not free a descriptor; only close does");
+    end_relay();
+}
+
+/* ---- Step 5: failures ---- */
+
+static void refused(void) {
+    save_settings(settings_text(net_closed_port(), NO_TIMES));
+    launch_relay(PLAINLY);
+    long before = count_descriptors(rig.relay->pid);
+    for (int i = 1; i <= 10; i++) {
+        expect_reset(dial(NOT_SERVED), CLIENT, "SO_ERROR is not read, or the client is left open");
+        AWAIT(count_errors() >= i,
+              "a line \"relay: ...\" on standard error for each failed connect",
+              "a failed connect is not reported");
+    }
+    await_descriptors(before + 4, "a failed connect leaves a socket open");
+    end_relay();
+}
+
+static void expect_resets_passed_on(void) {
+    struct link links[7];
+    long before = count_with_one_link();
+    open_links(links, COUNT_OF(links));
+    for (int i = 0; i < 4; i++) {
+        enum side side = (enum side)(i % 2);
+        if (i >= 2)
+            fill(&links[i], other(side));
+        net_reset(links[i].fd[side]);
+        expect_reset(links[i].fd[other(side)], other(side), "a failed recv or send is ignored");
+    }
+    process_signal(rig.relay, SIGSTOP); /* so that it learns of all these in one turn */
+    for (int i = 4; i < 6; i++) {
+        net_reset(links[i].fd[CLIENT]);
+        net_reset(links[i].fd[UPSTREAM]);
+    }
+    process_signal(rig.relay, SIGCONT);
+    talk(&links[6], "the failure of one connection ends another");
+    close_link(&links[6]);
+    await_descriptors(before, "an abort closes only one of the two sockets");
+}
+
+static void resets(void) {
+    start_relay(NO_TIMES, PLAINLY);
+    expect_resets_passed_on();
+    end_relay();
+}
+
+static void peer_has_gone(void) {
+    struct link links[3];
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(links, 3);
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        close(links[side].fd[side]);
+        expect_end(links[side].fd[other(side)], other(side), "the end is not passed on");
+        AWAIT(push(&links[side], other(side), 100) < 0, "a reset for the side that still sends",
+              "a failed send is ignored");
+    }
+    talk(&links[2], "the failure of one connection ends another");
+    end_relay();
+}
+
+/* Clients that gave up may reach the upstream first, and a new one may be reset while they do. */
+static void expect_service_again(void) {
+    const char *cause = "it stopped watching the listener, and never began again";
+    int client = -1;
+    char byte = 0;
+    for (double limit = seconds_now() + scaled(PATIENCE); byte != 'x';) {
+        if (client < 0 || net_readable(client, 0)) {
+            close(client);
+            client = dial(cause);
+            net_send_text(client, "x");
+        }
+        if (!net_readable(rig.upstream, 0.001)) {
+            keep_waiting(limit, "a new client to be served once descriptors are free", cause);
+            continue;
+        }
+        int fd = accept_upstream(cause);
+        AWAIT(net_readable(fd, 0.01), "a byte or a reset at the upstream", "a reset is ignored");
+        if (recv(fd, &byte, 1, 0) < 1)
+            close(fd);
+    }
+}
+
+/* With one limit it is accept that fails, and with the other it is socket. */
+static void no_descriptors(void) {
+    for (long limit = 24; limit <= 25; limit++) {
+        expect_case("with at most %ld descriptors", limit);
+        struct link links[2];
+        int crowd[16];
+        start_relay(NO_TIMES, (struct command){.max_descriptors = limit});
+        open_links(links, 2);
+        for (size_t i = 0; i < COUNT_OF(crowd); i++)
+            crowd[i] = dial("it closes the listener, or exits, when it has no descriptor");
+        await_sleep("accept fails and the listener stays readable; stop watching it for a moment");
+        transfer(links, 2, 10, 10, "running out of descriptors harms the open connections");
+        for (size_t i = 0; i < COUNT_OF(crowd); i++)
+            net_reset(crowd[i]);
+        expect_service_again();
+        end_relay();
+    }
+}
+
+static void back_ends(void) {
+    for (const char *const *name = ARGS("select", "poll"); *name; name++) {
+        expect_case("IOLOOP_BACKEND=%s", *name);
+        start_relay(NO_TIMES, on_backend(*name));
+        expect_half_closes();
+        expect_resets_passed_on();
+        end_relay();
+    }
+}
+
+/* ---- Step 6: idle connections ---- */
+
+enum { IDLE_MS = 150 };
+
+/* `since` was read before the event from which the relay counts. */
+static void expect_not_early(double since, int milliseconds, const char *cause) {
+    int passed = (int)((seconds_now() - since) * 1000) + 1;
+    if (passed < milliseconds)
+        expect_failed(format("no abort for %d ms", milliseconds), format("one after %d ms", passed),
+                      cause);
+}
+
+static void expect_silence_aborted(void) {
+    const char *cause = "idle_ms is taken for seconds, or no timeout is set until the first byte";
+    start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
+    int quitter = dial(NOT_SERVED); /* its timeout, if left behind, is due before the others */
+    net_reset(accept_upstream(NOT_SERVED));
+    expect_reset(quitter, CLIENT, "a reset is ignored");
+    double since = seconds_now();
+    int silent = dial(NOT_SERVED), upstream = accept_upstream(NOT_SERVED), ended = dial(NOT_SERVED);
+    shutdown(ended, SHUT_WR);
+    expect_reset(silent, CLIENT, cause);
+    expect_not_early(since, IDLE_MS, "idle_ms is in milliseconds, and the loop counts nanoseconds");
+    expect_reset(upstream, UPSTREAM, "only the client's socket is closed");
+    expect_reset(ended, CLIENT, "the timeout is removed at a half-close");
+    end_relay();
+}
+
+/* Returns whether a byte got through. If not, the connection is over. */
+static bool pass_byte(struct link *link, enum side from) {
+    int fd = link->fd[other(from)];
+    push(link, from, 1);
+    AWAIT(net_readable(fd, 0.01), "a byte to get through", NOT_COPIED);
+    return recv(fd, &(char){0}, 1, 0) == 1;
+}
+
+/* On a busy machine we may pause for too long ourselves. An abort is then right, and is allowed. */
+static void busy(void) {
+    const char *cause = "bytes in one direction, or in both, do not move the deadline";
+    start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
+    double began = seconds_now(), active[] = {began, began};
+    struct link links[2];
+    for (int i = 0; i < 2; i++) {
+        int client = dial(NOT_SERVED);
+        links[i] = link_of(client, accept_upstream(NOT_SERVED));
+    }
+    int silent = dial(NOT_SERVED);
+    bool is_open[] = {true, true};
+    while (seconds_now() < began + 2 * IDLE_MS / 1e3 || (silent >= 0 && !net_readable(silent, 0))) {
+        for (enum side from = CLIENT; from <= UPSTREAM; from++) {
+            double now = seconds_now();
+            if (is_open[from] && (is_open[from] = pass_byte(&links[from], from)))
+                active[from] = now;
+            else
+                expect_not_early(active[from], IDLE_MS, cause);
+        }
+        sleep_seconds(0.01);
+        keep_waiting(began + scaled(PATIENCE), "a silent connection to be aborted beside busy ones",
+                     "all the connections share one timeout");
+    }
+    for (enum side from = CLIENT; from <= UPSTREAM; from++) {
+        if (is_open[from])
+            expect_reset(links[from].fd[other(from)], other(from), "bytes cancel the timeout");
+        expect_not_early(active[from], IDLE_MS, cause);
+    }
+    end_relay();
+}
+
+static void idle(void) {
+    expect_silence_aborted();
+    const int values[] = {0, 4295, DAY_MS}; /* 4295 ms is just over 2^32 ns */
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        expect_case("idle_ms %d", values[i]);
+        start_relay((struct times){.idle_ms = values[i]}, PLAINLY);
+        double since = seconds_now();
+        int client = dial(NOT_SERVED);
+        if (client < 0 || net_readable(client, 0.04))
+            expect_not_early(since, values[i] ? values[i] : DAY_MS,
+                             "0 must mean no limit, and nanoseconds need 64 bits");
+        end_relay();
+    }
+}
+
+/* ---- Step 7: statistics ---- */
+
+static const char *stats_line(int open, int total, size_t up, size_t down) {
+    return format("\nstats open=%d total=%d up=%zu down=%zu\n", open, total, up, down);
+}
+
+static void stats(void) {
+    struct link links[12];
+    start_relay((struct times){.stats_ms = 10}, UNKINDLY);
+    await_output(stats_line(0, 0, 0, 0), 1, "the line is not flushed, or its form is wrong");
+    open_links(links, COUNT_OF(links));
+    transfer(links, 2, 70000, 1234, NOT_COPIED);
+    await_output(stats_line(12, 12, 140120, 2708), 1,
+                 "bytes are counted twice, or only at the close, or up and down are swapped");
+    close_link(&links[0]);
+    net_reset(links[1].fd[CLIENT]);
+    half_close(&links[2], CLIENT);
+    expect_end(links[2].fd[UPSTREAM], UPSTREAM, "the end is not passed on");
+    await_output(
+        stats_line(10, 12, 140120, 2708), 3,
+        "an abort or a half-close is counted wrongly, or the counts start again each time");
+    end_relay();
+}
+
+static void stats_beat(void) {
+    enum { STATS_MS = 60, LINES = 3 };
+    double since = seconds_now();
+    start_relay((struct times){.stats_ms = STATS_MS}, PLAINLY);
+    await_output("\nstats ", LINES, "it prints once, or only when something has changed");
+    int lines = occurrences(rig.relay->out.data, "\nstats ");
+    expect_between("the number of lines so far", lines, LINES,
+                   (long)((seconds_now() - since) * 1000 / STATS_MS),
+                   "the interval is too short, or there is a line at the start");
+    end_relay();
+
+    expect_case("stats_ms 0");
+    struct link link;
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(&link, 1);
+    close_link(&link);
+    await_sleep(NULL);
+    process_is_running(rig.relay);
+    expect_text("standard output", rig.relay->out.data, format(LISTENING "%d\n", rig.port),
+                "0 must mean no statistics, and other messages belong on standard error");
+    end_relay();
+}
+
+/* ---- Step 8: Ctrl-C ---- */
+
+static void expect_clean_stop(int number, const char *ending, const char *cause) {
+    process_signal(rig.relay, number);
+    for (double limit = seconds_now() + scaled(PATIENCE); process_is_running(rig.relay);)
+        watchdog_tick(limit, "the relay to exit", cause);
+    expect_exit(rig.relay, 0,
+                rig.relay->signal ? "the signal has no handler" : "main does not return 0");
+    if (!ends_with(rig.relay->out.data, ending))
+        expect_failed(format("the last line to be %s", lines_of(ending).items[1]), last_line(),
+                      "it is missing, or is printed before the connections are aborted");
+}
+
+static void stops(void) {
+    for (int i = 0; i < 2; i++) {
+        expect_case("%s", i ? "SIGTERM" : "SIGINT");
+        start_relay(NO_TIMES, PLAINLY);
+        expect_clean_stop(i ? SIGTERM : SIGINT, stats_line(0, 0, 0, 0),
+                          "the handler sets a flag that the sleeping loop never looks at");
+    }
+}
+
+static void stops_when_busy(void) {
+    struct link links[5];
+    start_relay((struct times){.idle_ms = DAY_MS, .stats_ms = DAY_MS, .drain_ms = DAY_MS}, PLAINLY);
+    open_links(links, COUNT_OF(links));
+    close_link(&links[1]);
+    net_reset(links[3].fd[UPSTREAM]);
+    expect_reset(links[3].fd[CLIENT], CLIENT, "a reset is ignored");
+    expect_clean_stop(SIGINT, stats_line(0, 5, 50, 100), "it waits for the connections to end");
+    for (size_t i = 0; i < COUNT_OF(links); i += 2) {
+        expect_reset(links[i].fd[CLIENT], CLIENT, NULL);
+        expect_reset(links[i].fd[UPSTREAM], UPSTREAM, NULL);
+    }
+
+    expect_case("with bytes waiting in its buffers");
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(links, 1);
+    fill(&links[0], UPSTREAM);
+    expect_clean_stop(SIGTERM, "", "it waits for its buffers to empty");
+}
+
+/* ---- Step 9: reloads ---- */
+
+#define LONG_DRAIN ((struct times){.drain_ms = DAY_MS})
+#define NOT_KEPT "the listening socket is not kept across the reload"
+
+static void change_upstream(struct times times) {
+    rig.upstream = new_upstream();
+    save_settings(settings_text(net_port(rig.upstream), times));
+}
+
+static void await_run(int number, const char *cause) {
+    await_output(format(LISTENING "%d\n", rig.port), number, cause);
+}
+
+static void await_draining(int times) {
+    await_output("\ndraining\n", times, "the file is not watched, or the line is not flushed");
+}
+
+static void reloads(void) {
+    start_relay(LONG_DRAIN, PLAINLY);
+    long before = count_with_one_link();
+    int served = 0;
+    for (int run = 2; run <= 5; run++) {
+        const char *line = format(LISTENING "%d\n", rig.port);
+        save_settings(settings_text(net_port(rig.upstream), (struct times){0, 0, DAY_MS - run}));
+        for (double limit = seconds_now() + scaled(PATIENCE);
+             occurrences(rig.relay->out.data, line) < run; served++) {
+            struct link link = open_link(NOT_KEPT);
+            talk(&link, "the reload did not wait for an open connection");
+            close_link(&link);
+            keep_waiting(limit, "a reload, and the same address printed again",
+                         "the file is not watched, or a hold is never released");
+        }
+    }
+    expect_case("after four reloads and %d clients", served);
+    await_descriptors(before, "each run opens a descriptor that is not close-on-exec");
+    change_upstream((struct times){.stats_ms = 10});
+    await_run(6, "with no connection open, nothing releases the hold");
+    await_draining(5);
+    await_output(stats_line(0, 0, 0, 0), 1, "the new run does not use the new stats_ms");
+    struct link link;
+    open_links(&link, 1);
+    expect_clean_stop(SIGINT, stats_line(0, 1, 10, 20), "the new run ignores SIGINT");
+}
+
+static void drains(void) {
+    const char *cause = "the reload does not wait for every open connection";
+    struct link links[2];
+    start_relay(LONG_DRAIN, PLAINLY);
+    open_links(links, 2);
+    int old_upstream = rig.upstream;
+    change_upstream(NO_TIMES);
+    await_draining(1);
+    int waiting[] = {dial(NOT_KEPT), dial(NOT_KEPT)};
+    net_send_text(waiting[0], "x");
+    net_send_text(waiting[1], "x");
+    await_sleep("it still watches the listener, but does not accept");
+    transfer(links, 2, 100, 100, cause);
+    expect_true(!net_readable(old_upstream, 0), "new clients to wait for the next run",
+                "it goes on accepting while it drains");
+    close_link(&links[0]);
+    half_close(&links[1], CLIENT);
+    await_sleep(NULL);
+    transfer(&links[1], 1, 0, 100000, cause);
+    net_reset(links[1].fd[UPSTREAM]);
+    await_run(2, "the last connection ended in an abort, and that did not release the hold");
+    for (int i = 0; i < 2; i++) {
+        int fd = accept_upstream("the waiting clients were lost, or the old settings are in use");
+        AWAIT(recv(fd, &(char){0}, 1, 0) == 1, "a waiting client's byte to arrive", NOT_COPIED);
+    }
+    end_relay();
+}
+
+/* Whatever ends a pause in accepting must not end the drain's pause too. */
+static void drains_when_full(void) {
+    struct link links[2];
+    start_relay(LONG_DRAIN, (struct command){.max_descriptors = 24});
+    open_links(links, 2);
+    for (int i = 0; i < 16; i++)
+        dial(NOT_SERVED);
+    await_sleep(NULL);
+    int old_upstream = rig.upstream;
+    change_upstream(NO_TIMES);
+    await_draining(1);
+    await_sleep(NULL);
+    for (int fd; (fd = accept(old_upstream, NULL, NULL)) >= 0;)
+        net_reset(fd);
+    dial(NOT_KEPT);
+    expect_true(!net_readable(old_upstream, 0.15), "new clients to wait for the next run",
+                "the code that waits for a free descriptor starts accepting during the drain");
+    transfer(links, 2, 10, 10, "the reload does not wait for every open connection");
+    end_relay();
+}
+
+static void drain_limit(void) {
+    enum { DRAIN_MS = 200 };
+    struct link links[2];
+    start_relay((struct times){.drain_ms = DRAIN_MS}, PLAINLY);
+    open_links(links, 2);
+    double since = seconds_now();
+    change_upstream(NO_TIMES);
+    for (int run = 2; run <= 3; run++) {
+        expect_case("drain_ms %d", run == 2 ? DRAIN_MS : 0);
+        for (int i = 0; i < 4; i++) {
+            enum side side = (enum side)(i % 2);
+            expect_reset(links[i / 2].fd[side], side, "the drain has no limit");
+            expect_not_early(since, DRAIN_MS, "drain_ms is in milliseconds");
+        }
+        await_run(run, "the hold is not released after the drain's limit");
+        if (run == 2) {
+            open_links(links, 2);
+            change_upstream(NO_TIMES);
+        }
+    }
+    end_relay();
+}
+
+/* On a busy machine the drain may end before the file is deleted. The rest must hold even then. */
+static void called_off(void) {
+    enum { DRAIN_MS = 300 };
+    struct link first, second;
+    start_relay((struct times){.drain_ms = DRAIN_MS}, PLAINLY);
+    open_links(&first, 1);
+    save_settings(settings_text(net_port(rig.upstream), NO_TIMES));
+    await_draining(1);
+    double since = seconds_now();
+    must(unlink(temp_path(SETTINGS)) == 0, "unlink");
+    second = open_link("it does not accept again when the reload is called off");
+    sleep_seconds(since + DRAIN_MS / 1e3 + 0.02 - seconds_now());
+    talk(&second, "the drain's timeout is not removed when the reload is called off");
+    net_reset(first.fd[CLIENT]);
+    close_link(&second);
+    process_is_running(rig.relay);
+    int runs = occurrences(rig.relay->out.data, LISTENING);
+    change_upstream(NO_TIMES);
+    await_run(runs + 1, "the hold of the reload that was called off is never released");
+    end_relay();
+}
+
+static void bad_edit(void) {
+    const char *cause = "the new run must fall back on the last good settings, all four of them";
+    start_relay(LONG_DRAIN, PLAINLY);
+    int first_port = net_port(rig.upstream);
+    change_upstream((struct times){.stats_ms = 10, .drain_ms = DAY_MS});
+    await_run(2, NOT_KEPT);
+    const char *const edits[] = {format("%soops\n", settings_text(first_port, NO_TIMES)), ""};
+    for (int i = 0; i < 2; i++) {
+        int errors = count_errors();
+        size_t said = rig.relay->err.size;
+        save_settings(edits[i]);
+        await_run(3 + i, "a bad file must be watched too, and must not end the new run");
+        expect_true(count_errors() > errors && strstr(rig.relay->err.data + said, SETTINGS),
+                    "a line \"relay: ...\" that names the file, before the address",
+                    "a bad edit is not reported");
+        struct link link = open_link(cause);
+        transfer(&link, 1, 7, (size_t)i + 1, cause);
+        await_output(stats_line(1, 1, 7, (size_t)i + 1), 1, cause);
+        close_link(&link);
+    }
+    change_upstream(NO_TIMES);
+    await_run(5, "after a bad edit, the file is no longer watched");
+    struct link link = open_link("the saved settings are used although the file is good again");
+    talk(&link, NOT_COPIED);
+    end_relay();
+}
+
+static void stops_while_draining(void) {
+    struct link links[2];
+    start_relay(LONG_DRAIN, PLAINLY);
+    open_links(links, 2);
+    change_upstream(NO_TIMES);
+    await_draining(1);
+    expect_clean_stop(SIGINT, stats_line(0, 2, 20, 40),
+                      "aborting the last connection releases the hold; call autoreload_stop first");
+}
+
+static void new_program(void) {
+    if (valgrind_is_on())
+        skip("Valgrind would check the shell too");
+    const char *program = temp_path("relay");
+    file_copy(learner_program(), program);
+    start_relay(NO_TIMES, (struct command){.program = program});
+    const char *script = temp_file("script", "#!/bin/sh\necho \"new: $1, $2\"\nexec sleep 60\n");
+    must(chmod(script, 0700) == 0 && rename(script, program) == 0, "replace the program");
+    await_output("\nnew: 0, " SETTINGS "\n", 1,
+                 "it does not reload by autoreload.h, or does not give it main's argv");
+    end_relay();
+}
+
+#define STEP(number) .step = (number), .seconds = 40
+
+const struct part parts[] = {
+    {"listens", listens, 3, "it listens on a free port of 127.0.0.1, and says which", STEP(1)},
+    {"given-port", given_port, 1, "it takes the port that it is given, or exits with 1", STEP(1)},
+    {"command-line", command_line, 1, "a wrong command line is refused", STEP(1)},
+    {"good-settings", good_settings, 2, "every form of good settings is accepted", STEP(1)},
+    {"bad-settings", bad_settings, 3, "bad settings are refused", STEP(1)},
+
+    {"both-ways", both_ways, 7, "any bytes pass both ways, whichever side speaks first", STEP(2)},
+    {"many", many, 5, "300 connections work at once", STEP(2)},
+    {"slow-connect", slow_connect, 3, "a pending connect holds up nobody else", STEP(2)},
+
+    {"short-sends", short_sends, 5, "short sends, EAGAIN and EINTR lose no byte", STEP(3)},
+    {"back-pressure", back_pressure, 6, "a slow reader slows only its own sender", STEP(3)},
+    {"flat-memory", flat_memory, 4, "memory does not grow with the bytes", STEP(3),
+     .no_sanitizer = true},
+
+    {"half-close", half_closes, 5, "one direction ends, and the other goes on", STEP(4)},
+    {"end-comes-last", end_comes_last, 4, "the end comes after every byte", STEP(4)},
+    {"early-end", early_end, 1, "a client may end while the connect is pending", STEP(4)},
+    {"closes", closes, 3, "finished connections are closed, and the others go on", STEP(4)},
+
+    {"refused", refused, 3, "a refused connect is reported, and resets the client", STEP(5)},
+    {"resets", resets, 3, "a reset on one side becomes a reset on the other", STEP(5)},
+    {"peer-has-gone", peer_has_gone, 3, "a send to a closed peer ends one connection", STEP(5)},
+    {"no-descriptors", no_descriptors, 2, "it survives running out of descriptors", STEP(5)},
+    {"back-ends", back_ends, 1, "ends and resets work on select and on poll", STEP(5)},
+
+    {"idle", idle, 4, "a silent connection is aborted, and not early", STEP(6)},
+    {"busy", busy, 4, "bytes in either direction keep their own connection open", STEP(6)},
+
+    {"stats", stats, 4, "the four numbers are right", STEP(7)},
+    {"stats-beat", stats_beat, 2, "there is a line every stats_ms, and none for 0", STEP(7)},
+
+    {"stops", stops, 3, "SIGINT and SIGTERM give a last line and exit code 0", STEP(8)},
+    {"stops-when-busy", stops_when_busy, 3, "open connections are aborted and freed", STEP(8)},
+
+    {"reloads", reloads, 3, "reloads refuse no client, and bring in the new settings", STEP(9)},
+    {"drains", drains, 3, "open connections finish, and new clients wait", STEP(9)},
+    {"drains-when-full", drains_when_full, 1, "so they do after it ran out of descriptors",
+     STEP(9)},
+    {"drain-limit", drain_limit, 2, "the drain lasts for drain_ms at most", STEP(9)},
+    {"called-off", called_off, 1, "it carries on when a reload is called off", STEP(9)},
+    {"bad-edit", bad_edit, 3, "a bad edit leaves the last good settings in use", STEP(9)},
+    {"stops-while-draining", stops_while_draining, 1, "Ctrl-C wins over a reload", STEP(9)},
+    {"new-program", new_program, 1, "a new executable is started too", STEP(9)},
+    {0},
+};

@@ -1,0 +1,1 @@
+/* The relay is yours to write, from main on. README.md says what it must do. */

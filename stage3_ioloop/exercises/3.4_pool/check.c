@@ -162,8 +162,8 @@ static void expect_at_once(int threads) {
     sleep_seconds(0.02);
     expect_number("the jobs running at once", started - first, threads, "too many threads");
     for (int i = first; i < first + threads; i++)
-        expect_true(jobs[i].place > 0, "the first jobs to start first",
-                    "keep one queue for all the threads, and add at its end");
+        AWAIT(jobs[i].place > 0, "the first jobs to start first",
+              "keep one queue for all the threads, and add at its end");
 
     hold(first + 1, last, false);
     AWAIT(worked == last - 1, "the other threads to do all the rest while one job is held",
@@ -315,6 +315,7 @@ static void any_moment(void) {
     for (int nth = 1; places_to_go == 0 && nth <= 30; nth++) {
         hold(submitted + 1, submitted + 2, true);
         submit(pool, 2);
+        AWAIT(started == submitted, "two jobs to start", "a thread is not woken");
         places_to_go = nth;
         run_until_dones(submitted - 1);
         if (places_to_go == 0)

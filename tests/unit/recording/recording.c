@@ -2,6 +2,7 @@
 #include "kit.h"
 #include "replay.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,8 +145,11 @@ static const char *after_a_kill(void) {
     command.is_tool = true; /* Valgrind could not finish its report */
     struct process *run = process_start(command);
     process_await_out(run, "idle\n", 1, NULL);
-    while (!strstr(file_text(temp_path("run.json")), "\"reason\":\"idle\"}}\n]\n"))
-        expect_true(process_is_running(run), "the program to wait for ever", NULL);
+    double limit = seconds_now() + scaled(10);
+    while (!strstr(file_text(temp_path("run.json")), "\"reason\":\"idle\"}}\n]\n")) {
+        expect_true(seconds_now() < limit, "a whole recording that ends in a wait", NULL);
+        poll(NULL, 0, 5);
+    }
     process_stop(run, SIGKILL);
     read_recording();
     return OK;

@@ -72,8 +72,8 @@ static const char *row(enum result result, const char *name, const char *about) 
 /* One for each step or part that was run. `*failing` becomes the number of the first that failed.
  */
 static struct args rows_of(const struct report *report, bool by_step, size_t *failing) {
-    struct args rows = {0};
     size_t count = by_step ? (size_t)step_count(report->exercise) : report->count;
+    struct args rows = {lasting((count + 1) * sizeof *rows.items), 0, count + 1};
     *failing = count;
     for (size_t i = 0; i < count; i++) {
         const struct finding *part = by_step ? NULL : &report->findings[i];

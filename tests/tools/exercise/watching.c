@@ -82,9 +82,9 @@ int study_watch(const struct study_request *request) {
     if (!(loop = ioloop_instance()))
         refuse("cannot make a loop: %s", ioloop_explain(errno));
     owner = getpid();
-    signal(SIGINT, on_signal);
-    signal(SIGTERM, on_signal);
-    signal(SIGHUP, on_signal);
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
     last_checked = fingerprint();
     begin_check();
     look(NULL);

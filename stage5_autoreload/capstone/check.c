@@ -77,7 +77,9 @@ static void given_port(void) {
     start_relay(NO_TIMES, (struct command){.args = args});
     expect_number("the port", rig.port, port, "PORT is not used, or htons or ntohs is missing");
     expect_case("a port on which another relay is listening");
+    struct process *first = rig.relay;
     expect_refusal(args, 1, "the result of bind is not checked");
+    process_stop(first, SIGKILL);
 }
 
 static void command_line(void) {

@@ -74,7 +74,7 @@ bool is_ours(void) {
 }
 
 void skip_leak_check_of_sudden_death(void) {
-    if (valgrind_is_on() && tested_stage() < 3)
+    if (valgrind_is_on() && (tested_stage() < 3 || tested_is_mini()))
         skip("this stage dies at once, with no chance to free anything");
 }
 

@@ -5,6 +5,22 @@
 #include <signal.h>
 #include <string.h>
 
+/* mini.c prints each reply with its head, and in the order in which the replies end. */
+static void expect_bodies(struct process *run, const char *bodies, const char *cause) {
+    if (!tested_is_mini()) {
+        expect_success(run, bodies, cause);
+        return;
+    }
+    expect_exit(run, 0, NULL);
+    struct args lines = lines_of(bodies);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *body = format("%s\n", lines.items[i]);
+        expect_number(format("the number of replies %s", lines.items[i]),
+                      occurrences(run->out.data, format("\r\n\r\n%s", body)),
+                      occurrences(bodies, body), NULL);
+    }
+}
+
 static const char *same_output(void) {
     struct process *run = RUN(url("/delay/50"), url("/chunked/100000"), url("/status/404"));
     expect_success(run, format("/delay/50\n%s/status/404\n", body_of_size(100000)),
@@ -18,19 +34,19 @@ static const char *slow_url_first(void) {
     bool overlapped;
     OBSERVE(overlapped, server_count(web(), "/quick") > 0, "overlaps");
     server_release(web());
-    expect_success(run, "/hold\n/quick\n", "a body that comes early must wait for its turn");
+    expect_bodies(run, "/hold\n/quick\n", "a body that comes early must wait for its turn");
     return overlapped ? "overlaps" : "stalls";
 }
 
 static const char *barrier(void) {
     enum { PARTY = 20 };
     const char *path = format("/barrier/%d", PARTY);
-    struct process *run = START("--urls", temp_file("urls", copies_of_url(path, PARTY)));
+    struct process *run = process_start(fetcher(lines_of(copies_of_url(path, PARTY)).items));
     server_await(web(), 1, NULL);
     bool met;
     OBSERVE(met, server_requests(web()) == PARTY, "all 20");
     if (met) {
-        expect_success(run, repeated(format("%s\n", path), PARTY), NULL);
+        expect_bodies(run, repeated(format("%s\n", path), PARTY), NULL);
         return "all 20";
     }
     const char *outcome = format("only %zu", server_requests(web()));
@@ -46,7 +62,7 @@ static const char *slow_lookup(void) {
     bool overlapped;
     OBSERVE(overlapped, server_count(web(), "/quick") > 0, "overlaps");
     lookups_release();
-    expect_success(run, "/named\n/quick\n", "the answer to a lookup must wake the loop");
+    expect_bodies(run, "/named\n/quick\n", "the answer to a lookup must wake the loop");
     return overlapped ? "overlaps" : "stalls";
 }
 
@@ -55,7 +71,7 @@ static const char *interrupt_with(int signal) {
     skip_leak_check_of_sudden_death();
     struct server *server = server_start();
     const char *hold = server_url(server, "/hold"), *done = server_url(server, "/done");
-    bool overlaps = tested_stage() >= 2;
+    bool overlaps = tested_stage() >= 2 && !tested_is_mini();
     struct process *run = overlaps ? START("--parallel-max", "2", hold, done, hold) : START(hold);
     server_await(server, overlaps ? 3 : 1, NULL); /* the third shows that the second is over */
     process_signal(run, signal);
@@ -80,14 +96,17 @@ static const char *sigterm(void) {
 
 static const char *repeated_rounds(void) {
     struct process *run = RUN("--every", "0.05", "--count", "3", url("/a"), url("/b"));
-    expect_success(run, repeated("/a\n/b\n", 3), "--count 3 is three rounds in all");
+    expect_bodies(run, repeated("/a\n/b\n", 3), "--count 3 is three rounds in all");
     return "repeats";
 }
 
 /* Starts the best monitor that this stage can be, and waits for its first round. */
 static struct process *start_best_monitor(const char *program, const char *list) {
     struct command command = fetcher(ARGS("--every", "0.05", "--urls", list));
-    if (tested_stage() == 5)
+    if (tested_is_mini())
+        command = fetcher(
+            ARGS("--every", "0.05", url("/old"), tested_stage() == 5 ? "--autoreload" : NULL));
+    else if (tested_stage() == 5)
         command = monitor(ARGS("--every", "0.05", "--urls", list));
     command.program = program;
     struct process *run = process_start(command);
@@ -105,6 +124,8 @@ static const char *edited_list(void) {
 }
 
 static const char *replaced_binary(void) {
+    if (!is_declared("same PID"))
+        skip_leak_check_of_sudden_death();
     const char *program = install(tested_program(), "monitor");
     struct process *run = start_best_monitor(program, save_list("/old"));
     install(bin_path(SUCCESSOR), "monitor");
@@ -118,6 +139,9 @@ static const char *replaced_binary(void) {
     return "same PID";
 }
 
+/* On each stage's one idea, mini.c and the reference must agree. */
+#define BOTH(...) .outcomes = {__VA_ARGS__}, .mini = {__VA_ARGS__}
+
 #define OVERLAP_CAUSE "stage 1 fetches in turn; from stage 2 on, no socket call may block"
 #define SIGNAL_CAUSE "from stage 3 on, a handler stops the loop, and main prints what has arrived"
 
@@ -125,26 +149,26 @@ const struct scenario lessons[] = {
     {"same-output", "three URLs give the same bytes, in argument order", same_output,
      EVERY_STAGE(OK)},
     {"slow-url-first", "is the second URL asked for while the first is withheld?", slow_url_first,
-     .outcomes = {"stalls", "overlaps", "overlaps", "overlaps", "overlaps"},
-     .cause = OVERLAP_CAUSE},
+     BOTH("stalls", "overlaps", "overlaps", "overlaps", "overlaps"), .cause = OVERLAP_CAUSE},
     {"barrier", "how many of 20 requests come, if none is answered until all have?", barrier,
-     .outcomes = {"only 1", "all 20", "all 20", "all 20", "all 20"}, .cause = OVERLAP_CAUSE},
+     BOTH("only 1", "all 20", "all 20", "all 20", "all 20"), .cause = OVERLAP_CAUSE},
     {"slow-lookup", "is the second URL asked for while the first is being looked up?", slow_lookup,
-     .outcomes = {"stalls", "stalls", "overlaps", "overlaps", "overlaps"},
+     BOTH("stalls", "stalls", "overlaps", "overlaps", "overlaps"),
      .cause = "getaddrinfo blocks; from stage 3 on, it runs on a helper thread"},
     {"ctrl-c", "after SIGINT, is a body that was waiting its turn printed?", ctrl_c,
+     EVERY_MINI("just dies"),
      .outcomes = {"just dies", "just dies", "winds down", "winds down", "winds down"},
      .cause = SIGNAL_CAUSE},
     {"sigterm", "the same, after SIGTERM", sigterm,
      .outcomes = {"just dies", "just dies", "winds down", "winds down", "winds down"},
      .cause = SIGNAL_CAUSE},
     {"repeated-rounds", "--every with --count 3 fetches everything three times", repeated_rounds,
-     FROM_STAGE_4("repeats")},
+     BOTH(NULL, NULL, NULL, "repeats", "repeats")},
     {"edited-list", "does a running monitor pick up an edit to its list?", edited_list,
      .outcomes = {NULL, NULL, NULL, "stale", "reloads"},
      .cause = "in stage 5, --autoreload watches the --urls file"},
     {"replaced-binary", "does a running monitor become its new binary?", replaced_binary,
-     .outcomes = {NULL, NULL, NULL, "stale", "same PID"},
+     BOTH(NULL, NULL, NULL, "stale", "same PID"),
      .cause = "watch and exec the program's path: /proc/self/exe goes on naming the old image"},
     {0},
 };

@@ -6,6 +6,7 @@
 
 static const struct scenario_group groups[] = {
     {"lessons", lessons},
+    {"mini", mini_limits},
     {"command-line", command_line},
     {"urls", urls},
     {"replies", replies},

@@ -108,6 +108,7 @@ static const char *time_limit(void) {
 
 /* Every round times out in the same lookup. Then the lookup ends, and the rounds succeed. */
 static const char *lookup_outlasts_round(void) {
+    skip_leak_check_of_sudden_death();
     struct process *run = process_start(needing_lookups(fetcher(ARGS(
         "--every", "0.02", "--max-time", format("%f", scaled(0.1)), url_at("held.test", "/a")))));
     process_await_err(run, "timed out", 2, NULL);

@@ -85,7 +85,7 @@ static void use_everything(void) {
 
 static void a_call_that_finds_no_memory_can_be_made_again(void) {
     for (long n = 1; until_failure <= 0; n++) {
-        check_case("allocation %ld fails", n);
+        expect_case("allocation %ld fails", n);
         until_failure = n;
         runs = refusals = 0;
         use_everything();

@@ -68,7 +68,7 @@ static void check_split(const char *reply, size_t size, const size_t *sizes, siz
 
 static void each_sample_has_its_meaning(void) {
     for (const struct sample *sample = samples; sample < samples + COUNT_OF(samples); sample++) {
-        check_case("%s", sample->reply);
+        expect_case("%s", sample->reply);
         parse_whole(sample->reply, strlen(sample->reply));
         CHECK_EQUAL(whole.status, sample->status);
         CHECK_TEXT(whole.body, sample->body);
@@ -117,7 +117,7 @@ static void only_a_body_may_go_on_for_ever(void) {
 
 static void any_two_cuts_change_nothing(void) {
     for (const struct sample *sample = samples; sample < samples + COUNT_OF(samples); sample++) {
-        check_case("%s", sample->reply);
+        expect_case("%s", sample->reply);
         size_t size = strlen(sample->reply);
         parse_whole(sample->reply, size);
         check_split(sample->reply, size, (size_t[]){1}, 1);

@@ -17,7 +17,7 @@ static void good_urls_give_their_request(void) {
         {"h/to?u=https://i/", "h", "80", "GET /to?u=https://i/ HTTP/1.1\r\nHost: h\r\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        check_case("%s", cases[i][0]);
+        expect_case("%s", cases[i][0]);
         struct url url;
         CHECK_EQUAL(url_parse(&url, cases[i][0]).status, STATUS_OK);
         CHECK_TEXT(url.host, cases[i][1]);
@@ -40,7 +40,7 @@ static void bad_urls_name_their_fault(void) {
         {"h\\@evil", "user name"}, {"h/\x7f", "control"}, {long_host, "too long"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        check_case("%s", cases[i][0]);
+        expect_case("%s", cases[i][0]);
         struct url url;
         struct failure failure = url_parse(&url, cases[i][0]);
         CHECK_EQUAL(failure.status, STATUS_BAD_URL);

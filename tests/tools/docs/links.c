@@ -62,7 +62,7 @@ static void check_link(struct page *page, size_t line, const char *link) {
 
     if (!file_exists(format("%s/%s", page->root, name))) {
         page_problem(page, line, "broken link: %s: no such file", link);
-    } else if (anchor) {
+    } else if (anchor && !ends_with(name, ".html")) { /* the stepper's tests check those */
         if (file_exists(format("%s/%s/README.md", page->root, name)))
             name = format("%s/README.md", name);
         if (!ends_with(name, ".md") ||

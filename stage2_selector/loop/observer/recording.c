@@ -148,6 +148,7 @@ static void write_event(void) {
         ioloop_record_number("limit", ioloop_recording_limit());
         put("}}");
     }
+    ioloop_marks_write(event_time);
     ioloop_recording_write(text, used, is_full);
 }
 
@@ -177,6 +178,7 @@ bool ioloop_recording_open(void) {
     has_tried = true;
     if (!ioloop_recording_open_file(&earlier))
         return false;
+    ioloop_marks_open();
     last_id += earlier.size; /* each earlier id took more than one byte of the file */
     int64_t now = ioloop_clock();
     while (earlier.unfinished_count > 0) {

@@ -61,4 +61,10 @@ void ioloop_recording_write(char *text, size_t size, bool is_last);
 
 void ioloop_recording_close(void);
 
+/* ---- output_marks.c: marks in the program's output, which only the stepper asks for ---- */
+
+void ioloop_marks_open(void);
+void ioloop_marks_write(int64_t time);
+void ioloop_marks_close(void);
+
 #endif

@@ -51,6 +51,7 @@ void ioloop_recording_close(void) {
     if (file >= 0)
         close(file);
     file = -1;
+    ioloop_marks_close();
 }
 
 /* ---- Opening ---- */

@@ -1,0 +1,23 @@
+# The stepper's page, in headless Chromium, and the program that writes such a page.
+if(NOT TARGET record_lessons)
+  return()
+endif()
+
+add_executable(prints prints.c)
+target_link_libraries(prints PRIVATE stage3_library)
+
+add_executable(stepper_command_test command.c)
+add_executable(stepper_page_test page.c)
+foreach(test IN ITEMS stepper_command_test stepper_page_test)
+  target_link_libraries(${test} PRIVATE stepper_parts unit)
+  add_dependencies(${test} stepper playground prints)
+endforeach()
+add_dependencies(stepper_page_test record_lessons draw_turn random_run)
+
+add_test(NAME stepper.command COMMAND stepper_command_test)
+set_tests_properties(stepper.command PROPERTIES LABELS stepper)
+
+if(NOT IOLOOP_SANITIZE) # the page has no C in it for a sanitizer to check
+  add_test(NAME stepper.page COMMAND stepper_page_test)
+  set_tests_properties(stepper.page PROPERTIES LABELS stepper SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,172 @@
+/* A thread reads the command's output while the main thread waits for the command to end. */
+#include "capture.h"
+
+#include "events.h"
+#include "marks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { KEPT_MIB = 4, PIECE_SIZE = 64 * 1024, STREAMS_MAX = 2, LOOK_MILLISECONDS = 20 };
+
+struct stream {
+    int write_end, read_end;
+    const char *path; /* by which the recorder opens it */
+    struct marked_text text;
+    FILE *copy; /* where the output is passed on to, or NULL */
+};
+
+struct capture {
+    struct stream streams[STREAMS_MAX];
+    size_t stream_count, size;
+    struct buffer *events;
+    atomic_bool has_ended;
+    bool copy_failed;
+};
+
+static void keep(struct capture *capture, long long after, const char *bytes, size_t size) {
+    const size_t limit = (size_t)KEPT_MIB * 1024 * 1024;
+    if (capture->size <= limit && capture->size + size > limit)
+        events_add_warning(capture->events,
+                           format("The output is left out after about %d MiB.", KEPT_MIB));
+    capture->size += size;
+    if (capture->size <= limit)
+        events_add_output(capture->events, after, bytes, size);
+}
+
+/* With a pipe to a reader that has gone, the command would get SIGPIPE. It cannot, so we stop it:
+ * run_in_foreground passes our SIGTERM on. */
+static void pass_on(struct capture *capture, struct stream *stream, const char *bytes,
+                    size_t size) {
+    if (!stream->copy || (fwrite(bytes, size, 1, stream->copy) == 1 && fflush(stream->copy) == 0))
+        return;
+    if (errno != EPIPE)
+        perror("stepper: cannot write the output");
+    stream->copy = NULL;
+    capture->copy_failed = true;
+    kill(getpid(), SIGTERM);
+}
+
+static void take_output(struct capture *capture, struct stream *stream, bool is_whole) {
+    const char *bytes;
+    for (size_t size; (size = marks_next_output(&stream->text, is_whole, &bytes)) > 0;) {
+        keep(capture, stream->text.after, bytes, size);
+        pass_on(capture, stream, bytes, size);
+    }
+}
+
+/* Returns the number of bytes that it read. */
+static size_t read_streams(struct capture *capture, int milliseconds) {
+    static char bytes[PIECE_SIZE];
+    struct pollfd list[STREAMS_MAX];
+    for (size_t i = 0; i < capture->stream_count; i++)
+        list[i] = (struct pollfd){.fd = capture->streams[i].read_end, .events = POLLIN};
+    if (poll(list, (nfds_t)capture->stream_count, milliseconds) <= 0)
+        return 0;
+    size_t total = 0;
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        ssize_t size = list[i].revents ? read(list[i].fd, bytes, sizeof bytes) : 0;
+        if (size <= 0)
+            continue;
+        buffer_add(&capture->streams[i].text.bytes, bytes, (size_t)size);
+        take_output(capture, &capture->streams[i], false);
+        total += (size_t)size;
+    }
+    if (total == 0)
+        sleep_seconds(0.001); /* poll calls a file ready even at its end */
+    return total;
+}
+
+static void *read_until_end(void *arg) {
+    struct capture *capture = arg;
+    while (!capture->has_ended)
+        read_streams(capture, LOOK_MILLISECONDS);
+    /* Take what is left, but do not follow for ever a child that the command has left behind. */
+    for (size_t total = 0, size = 1; size > 0 && total < (size_t)KEPT_MIB * 1024 * 1024;
+         total += size)
+        size = read_streams(capture, 0);
+    for (size_t i = 0; i < capture->stream_count; i++)
+        take_output(capture, &capture->streams[i], true);
+    return NULL;
+}
+
+/* The thread has every signal blocked, so that they all go to the main thread. */
+static pthread_t start_reading(struct capture *capture) {
+    pthread_t thread;
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    errno = pthread_create(&thread, NULL, read_until_end, capture);
+    must(errno == 0, "start a thread");
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return thread;
+}
+
+static int run(struct capture *capture, struct command command) {
+    command.output_fd = capture->streams[0].write_end;
+    command.error_fd = capture->streams[capture->stream_count - 1].write_end;
+    struct args env = {0};
+    args_add_all(&env, command.env);
+    args_add(&env, format("IOLOOP_RECORD_MARKS=%s:%s", capture->streams[0].path,
+                          capture->stream_count > 1 ? capture->streams[1].path : ""));
+    command.env = env.items;
+
+    pthread_t thread = start_reading(capture);
+    int exit_code = run_in_foreground(command);
+    capture->has_ended = true;
+    double ended = seconds_now();
+    pthread_join(thread, NULL);
+    events_add_exit(capture->events, ended, exit_code);
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        close(capture->streams[i].write_end);
+        close(capture->streams[i].read_end);
+        buffer_free(&capture->streams[i].text.bytes);
+    }
+    return capture->copy_failed && exit_code == 0 ? EXIT_FAILURE : exit_code;
+}
+
+/* Into a pipe, printf would keep its lines until the program ends. To a terminal, it writes each
+ * line at once. This is a pseudo-terminal, set not to change the bytes. */
+static struct stream open_terminal(FILE *copy) {
+    int ours = posix_openpt(O_RDWR | O_NOCTTY);
+    must(ours >= 0 && fcntl(ours, F_SETFD, FD_CLOEXEC) == 0 && grantpt(ours) == 0 &&
+             unlockpt(ours) == 0,
+         "open a pseudo-terminal");
+    const char *name = ptsname(ours);
+    int theirs = name ? open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1;
+    struct termios settings;
+    must(theirs >= 0 && tcgetattr(theirs, &settings) == 0, "open a pseudo-terminal");
+    settings.c_oflag &= ~(tcflag_t)OPOST;
+    must(tcsetattr(theirs, TCSANOW, &settings) == 0, "tcsetattr");
+    return (struct stream){
+        .write_end = theirs, .read_end = ours, .path = format("%s", name), .copy = copy};
+}
+
+int capture_from_terminal(struct command command, struct buffer *events) {
+    struct capture capture = {.events = events};
+    capture.streams[capture.stream_count++] = open_terminal(stdout);
+    struct stat out, err; /* if both go to one place, one terminal keeps their lines in order */
+    if (fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &err) < 0 ||
+        out.st_dev != err.st_dev || out.st_ino != err.st_ino)
+        capture.streams[capture.stream_count++] = open_terminal(stderr);
+    return run(&capture, command);
+}
+
+int capture_from_file(struct command command, struct buffer *events) {
+    const char *path = temp_file("output", "");
+    struct stream stream = {.write_end = open(path, O_WRONLY | O_APPEND | O_CLOEXEC),
+                            .read_end = open(path, O_RDONLY | O_CLOEXEC),
+                            .path = path};
+    must(stream.write_end >= 0 && stream.read_end >= 0, "open a file for the output");
+    struct capture capture = {.streams = {stream}, .stream_count = 1, .events = events};
+    return run(&capture, command);
+}

@@ -111,8 +111,8 @@ function drawOutput({ replay, index }) {
   const endOf = (text) => (text.length > OUTPUT_SHOWN ? `…${text.slice(-OUTPUT_SHOWN)}` : text);
   const [old, fresh] = [textOf((step) => step < index), textOf((step) => step === index)];
   const none = replay.recording.command ? "nothing yet" : "not in this file: bin/stepper records it";
-  if (old || fresh) fill("output", endOf(old), make("mark", "", endOf(fresh)));
-  else fill("output", make("span", "quiet", none));
+  if (!old && !fresh) return fill("output", make("span", "quiet", none));
+  fill("output", endOf(old), make("mark", "", endOf(fresh)));
   byId("output").scrollTop = byId("output").scrollHeight;
 }
 

@@ -3,6 +3,7 @@
 #include "nonblocking.h"
 
 #include "selector.h"
+#include "url_label.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -27,8 +28,10 @@ int nonblocking_connect(struct transfer *transfer, const struct addrinfo **untri
     while (*untried && error != EMFILE && error != ENFILE) {
         int fd = begin_connect(*untried);
         *untried = (*untried)->ai_next;
-        if (fd >= 0)
+        if (fd >= 0) {
+            ioloop_label_fd(fd, url_label(transfer));
             return fd;
+        }
         error = errno;
     }
     transfer_fail(transfer, STATUS_CONNECT, error);

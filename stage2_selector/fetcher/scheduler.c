@@ -4,6 +4,8 @@
  */
 #include "scheduler.h"
 
+#include "url_label.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -137,6 +139,7 @@ static void resume_held(struct scheduler *scheduler) {
         struct slot *slot = &scheduler->slots[i];
         if (slot->held && transfer_may_read(&slot->transfer)) {
             slot->held = false;
+            ioloop_label_next(url_label(&slot->transfer));
             scheduler->driver->resume(&slot->transfer);
         }
     }

@@ -10,15 +10,18 @@
 #include "clock.h"
 #include "resolve.h"
 #include "signals.h"
+#include "url_label.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 struct lookup {
     /* Fixed before the thread starts. */
-    struct url url; /* host and port only */
-    const char *name;
+    struct url url;   /* host and port only */
+    const char *name; /* this and the label are for the trace */
+    char label[256];
 
     /* The thread's until it has posted them. */
     struct addrinfo *addresses;
@@ -58,6 +61,7 @@ static bool post(struct lookup *lookup) {
     for (;;) {
         pthread_mutex_lock(&lock);
         struct ioloop *loop = lookup->loop;
+        ioloop_label_next(lookup->label);
         bool posted = loop && ioloop_add_callback_named(loop, looked_up, lookup, lookup->name) == 0;
         lookup->posted = posted;
         pthread_mutex_unlock(&lock);
@@ -100,6 +104,7 @@ struct lookup *lookup_start_named(struct transfer *transfer, lookup_callback *ca
                               .callback = callback,
                               .arg = arg};
     lookup->url.request = NULL;
+    snprintf(lookup->label, sizeof lookup->label, "%.255s", url_label(transfer));
     if (running_count == LOOKUP_THREADS_MAX) {
         transfer_pause(transfer);
         *(first_waiting ? &last_waiting->next : &first_waiting) = lookup;

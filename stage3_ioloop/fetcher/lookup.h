@@ -18,7 +18,8 @@ struct lookup;
 /* Looks up the transfer's host. If no thread is free, the transfer is paused until one is. Returns
  * a lookup that lasts until its callback or lookup_cancel, or NULL with errno set (EAGAIN if the
  * system refuses another thread). The macro passes on the callback's name, for the trace. */
-#define lookup_start(transfer, callback, arg) lookup_start_named(transfer, callback, arg, #callback)
+#define lookup_start(transfer, callback, arg)                                                      \
+    lookup_start_named(transfer, callback, arg, IOLOOP_CALL_SITE(#callback ", arg"))
 struct lookup *lookup_start_named(struct transfer *transfer, lookup_callback *callback, void *arg,
                                   const char *name);
 

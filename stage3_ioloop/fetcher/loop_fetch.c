@@ -10,6 +10,7 @@
 #include "lookup.h"
 #include "nonblocking.h"
 #include "resolve.h"
+#include "url_label.h"
 #include "writer.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ static bool set_timeout(struct fetch *fetch) {
     int64_t left = transfer_time_left(fetch->transfer);
     if (left == IOLOOP_NEVER)
         return true;
+    ioloop_label_next(url_label(fetch->transfer));
     fetch->timeout = ioloop_call_later(fetch->loop, left, timed_out, fetch);
     return fetch->timeout != 0;
 }

@@ -125,10 +125,21 @@ static void hides_a_password(void) {
     expect_lacks("the page", file_text(page), "sesame", NULL);
 }
 
+static void the_fetcher_labels_with_urls(void) {
+    struct process *run =
+        process_run((struct command){.program = bin_path("playground"),
+                                     .args = ARGS(stage_program(3), "-m", "0.3", "{}/hold"),
+                                     .env = ARGS("IOLOOP_TRACE=1")});
+    expect_contains("the trace", buffer_text(&run->err),
+                    "timed_out (timeout) [http://127.0.0.1:", NULL);
+    expect_contains("the trace", buffer_text(&run->err), "/hold] for ", NULL);
+}
+
 int main(int argc, char **argv) {
     return RUN_TESTS(argc, argv, remove_page, NULL, TEST(passes_on_output_and_exit_code),
                      TEST(finds_a_mark_split_at_any_byte), TEST(works_around_playground),
                      TEST(works_under_playground), TEST(writes_the_page_after_a_signal),
                      TEST(leaves_out_a_line_that_a_kill_cut), TEST(stops_when_the_reader_has_gone),
-                     TEST(overwrites_only_its_own_page), TEST(hides_a_password));
+                     TEST(overwrites_only_its_own_page), TEST(hides_a_password),
+                     TEST(the_fetcher_labels_with_urls));
 }

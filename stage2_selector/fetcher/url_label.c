@@ -1,0 +1,7 @@
+/* Shows a transfer's URL as the fetcher's messages do. */
+#include "url_label.h"
+
+const char *url_label(const struct transfer *transfer) {
+    static char shown[URL_SHOWN_SIZE];
+    return url_show(transfer->options->urls.items[transfer->outcome.index], shown);
+}

@@ -56,8 +56,8 @@ static bool watch_files(const struct settings *settings, struct options *options
     return true;
 }
 
-/* A reload in the middle of a round would lose that round's output. So each round holds reloads off
- * from when it begins until its output is written. */
+/* A reload in the middle of a round would lose that round's output. So each round takes a hold when
+ * it begins, and releases it when its output is written. */
 static void on_beat(void *arg) {
     struct monitor *monitor = arg;
     if (!scheduler_is_running(&monitor->scheduler))
@@ -80,7 +80,7 @@ static void start_rounds(struct monitor *monitor) {
 
 static void start_reloading(struct monitor *monitor, const struct settings *settings, char **argv) {
     struct options *options = monitor->options;
-    /* Watch first and read second, or an edit between the two would go unseen. */
+    /* Watch first and read second, or an edit between the two would be missed. */
     if (!watch_files(settings, options) || !monitor_open(monitor))
         return;
     if (autoreload_start(monitor->loop, argv, settings->check_time) < 0) {

@@ -37,7 +37,7 @@ struct arguments {
     /* After a call has returned false: which argument is wrong, and why. */
     const char *subject, *problem;
 
-    /* The rest is the parser's own. */
+    /* Only arguments.c uses the rest. */
     bool given[OPTIONS_MAX];
     char subject_text[64], problem_text[64];
 };

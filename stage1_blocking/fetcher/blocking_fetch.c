@@ -10,7 +10,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-/* A socket's timeout bounds one call, and --max-time bounds the whole fetch. So before each call
+/* A socket's timeout limits one call, and --max-time limits the whole fetch. So before each call
  * the timeout is set again, to the time that is left. Returns false if the transfer is over. */
 static bool limit_wait(struct transfer *transfer, int fd, int option) {
     if (transfer_check_deadline(transfer, fd))
@@ -20,7 +20,8 @@ static bool limit_wait(struct transfer *transfer, int fd, int option) {
         return true;
     left += MICROSECOND - 1; /* round up, because a timeout of zero means "for ever" */
     struct timeval timeout = {left / SECOND, (suseconds_t)(left % SECOND / MICROSECOND)};
-    /* macOS refuses with EINVAL once the peer has gone, but then the next call will not wait. */
+    /* macOS refuses with EINVAL once the server has closed, but then the next call will not
+     * wait. */
     return setsockopt(fd, SOL_SOCKET, option, &timeout, sizeof timeout) == 0 || errno == EINVAL;
 }
 
@@ -38,7 +39,7 @@ static int connect_to(struct transfer *transfer, const struct addrinfo *address)
         connect(fd, address->ai_addr, address->ai_addrlen) == 0)
         return fd;
     int error = errno;
-    close(fd); /* after a failed connect, a socket is good for nothing else */
+    close(fd); /* after a failed connect, a socket cannot be used again */
     errno = error;
     return -1;
 }
@@ -75,7 +76,7 @@ static bool send_request(struct transfer *transfer, int fd) {
 }
 
 /* recv returns whatever has arrived: one byte, half a header or the whole reply. Only the parser
- * can tell when there has been enough. */
+ * can tell when the reply is complete. */
 static void receive_reply(struct transfer *transfer, int fd) {
     char buffer[64 * 1024];
     while (limit_wait(transfer, fd, SO_RCVTIMEO)) {

@@ -20,7 +20,7 @@ struct options {
     int64_t max_time;   /* 0 or OPTION_NOT_GIVEN: no limit */
     enum status status; /* the exit code, after a call has returned false */
 
-    /* The rest is the parser's own. */
+    /* Only options.c uses the rest. */
     const char *purpose, *example;
     bool help, version;
     struct arguments arguments;

@@ -1,5 +1,5 @@
 /* A printout is text that is ready to go out: bytes for standard output, and then messages for
- * standard error. Filling it never waits, and writing it may wait for as long as the reader likes.
+ * standard error. Filling it never waits, and writing it may wait for as long as the reader pauses.
  * One thread at a time may use a printout. */
 #ifndef PRINTOUT_H
 #define PRINTOUT_H
@@ -32,11 +32,12 @@ struct printout *printout_new(const struct options *options);
 
 bool printout_is_empty(const struct printout *printout);
 
-/* Whether it must be written before more is added. It must once it holds a message, because later
- * output would overtake that message. */
+/* Whether it must be written before more is added. That is also true once it holds a message,
+ * because output that was added later would be printed before that message. */
 bool printout_is_full(const struct printout *printout);
 
-/* Where the next bytes go. Those that are put there first need no copying when they are added. */
+/* Where the next bytes go. If the caller puts them there itself, printout_add does not copy
+ * them. */
 char *printout_end(struct printout *printout);
 
 /* Adds bytes from URL number `index`. They must fit. */

@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* With no descriptor to read /etc/hosts by, getaddrinfo may claim that there is no such name. Some
- * libcs leave the truth in errno. For the others, try to get a descriptor. */
+/* If getaddrinfo has no free descriptor to open /etc/hosts, it may report that there is no such
+ * name. Some C libraries leave the real cause in errno. For the others, try to get a descriptor. */
 static int descriptor_shortage(int error) {
     if (error == EMFILE || error == ENFILE)
         return error;

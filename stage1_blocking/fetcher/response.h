@@ -13,8 +13,8 @@ enum { RESPONSE_HEAD_MAX = 256 * 1024 };
 
 enum response_part { RESPONSE_HEAD, RESPONSE_BODY };
 
-/* Receives the head a whole line at a time, line end included, and then the decoded body in
- * pieces. It sees nothing of an interim (1xx) reply. The bytes are only lent. */
+/* Receives the head a whole line at a time, line end included, and then the decoded body in pieces.
+ * It sees nothing of an interim (1xx) reply. The bytes are valid only during the call. */
 typedef void response_sink(enum response_part part, const char *bytes, size_t size, void *arg);
 
 enum response_state {
@@ -33,7 +33,7 @@ struct response {
     int code;               /* the HTTP status code, once it has come */
     struct failure failure; /* once the response is over: what was wrong with it, if anything */
 
-    /* The rest is the parser's own. */
+    /* Only the parser uses the rest. */
     response_sink *sink;
     void *arg;
     enum response_state state;

@@ -1,11 +1,11 @@
-/* How a URL, or the whole run, came out. The numbers are the exit codes, and they are curl's. */
+/* The result of a URL, or of the whole run. The numbers are the exit codes, and they are curl's. */
 #ifndef STATUS_H
 #define STATUS_H
 
 enum status {
     STATUS_OK = 0, /* a complete reply, whatever its HTTP status code */
     STATUS_NOT_HTTP = 1,
-    STATUS_USAGE = 2, /* also: could not start, for want of memory or descriptors */
+    STATUS_USAGE = 2, /* also: could not start, with too little memory or no descriptor */
     STATUS_BAD_URL = 3,
     STATUS_LOOKUP = 6,
     STATUS_CONNECT = 7,

@@ -46,7 +46,7 @@ bool stream_is_full(int fd) {
     return select_one(fd, &(struct timeval){0}) == 0;
 }
 
-/* stdio cannot do this job: it takes EAGAIN for a failure, and drops the bytes. */
+/* stdio cannot do this job: it treats EAGAIN as a failure, and drops the bytes. */
 int stream_write(int fd, const char *bytes, size_t size) {
     int64_t began = ioloop_clock();
     while (size > 0) {

@@ -1,4 +1,5 @@
-/* Joins one URL to the response parser and the parser to the owner, and keeps the URL's time. */
+/* Passes a URL's reply to the parser, and the parser's output to the transfer's owner. It also
+ * measures how much time the URL has used. */
 #include "transfer.h"
 
 #include "clock.h"
@@ -49,8 +50,8 @@ void transfer_resume(struct transfer *transfer) {
     transfer->paused = false;
 }
 
-/* A process is told when it continues, but not when it was stopped. So we give back all the time
- * from the transfer's last progress until it continued. */
+/* A process is told when it continues, but not when it was stopped. So we count none of the time
+ * from the transfer's last send or recv until the process continued. */
 static void give_back_stopped_time(struct transfer *transfer) {
     int64_t continued = continued_at;
     if (continued <= transfer->progress_at)

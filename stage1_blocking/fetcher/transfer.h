@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How one URL came out. */
+/* The result of fetching one URL. */
 struct outcome {
     size_t index; /* which of the URLs it is */
     struct failure failure;
@@ -24,7 +24,8 @@ struct outcome {
 
 struct transfer;
 
-/* The code that began a transfer hears from it through these. Any of them may be NULL. */
+/* The owner is the code that began a transfer. The transfer calls it through these functions. Any
+ * of them may be NULL. */
 struct transfer_owner {
     bool (*has_room)(struct transfer *transfer); /* may more of the reply be read now? */
     void (*take)(struct transfer *transfer, const char *bytes, size_t size); /* bytes to print */
@@ -41,7 +42,7 @@ struct transfer {
     void *arg;   /* for the owner */
     void *fetch; /* for the code that drives the socket */
 
-    /* The rest is the transfer's own. */
+    /* Only transfer.c uses the rest. */
     const struct options *options;
     const struct transfer_owner *owner;
     struct response response;

@@ -28,7 +28,8 @@ static struct failure bad_url(const char *cause) {
     return (struct failure){STATUS_BAD_URL, cause, 0};
 }
 
-/* A space or a line break would end the request line early, and the rest would pass for headers. */
+/* A space or a line break would end the request line early, and the rest would be read as
+ * headers. */
 static struct failure check_bytes(const char *text) {
     if (strlen(text) > URL_MAX)
         return bad_url("the URL is too long: the limit is 32 KiB");
@@ -161,7 +162,7 @@ void url_free(struct url *url) {
 }
 
 /* The '@' that ends a user name and password, or NULL. A password may hold '/' or '#', so unless
- * the URL starts with a sound host and port, everything before the last '@' counts as secret. */
+ * the URL starts with a valid host and port, everything before the last '@' counts as secret. */
 static const char *end_of_secret(const char *text) {
     struct pieces pieces = split(text);
     const char *at = strrchr(pieces.authority, '@');

@@ -8,7 +8,8 @@
 #include <errno.h>
 #include <string.h>
 
-/* What can surround a URL unseen: space, tab, no-break space, zero-width space, byte order mark. */
+/* Invisible characters around a URL: space, tab, no-break space, zero-width space, byte order
+ * mark. */
 static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
 enum { BLANK_MAX = 3 };
 

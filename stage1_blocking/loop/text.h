@@ -1,4 +1,5 @@
-/* Prints text that came from the user, so that it cannot break a line or steer the terminal. */
+/* Prints text that came from the user, so that it cannot break a line or send commands to the
+ * terminal. */
 #ifndef TEXT_H
 #define TEXT_H
 

@@ -24,7 +24,7 @@ static int begin_connect(const struct addrinfo *address) {
 }
 
 int nonblocking_connect(struct transfer *transfer, const struct addrinfo **untried, int error) {
-    /* Running out of descriptors is no fault of the address, and no reason to pass over it. */
+    /* If we have run out of descriptors, the next address would fail too, so do not try it. */
     while (*untried && error != EMFILE && error != ENFILE) {
         int fd = begin_connect(*untried);
         *untried = (*untried)->ai_next;

@@ -1,7 +1,7 @@
-/* A URL in flight has one of a fixed number of slots. Output must come in argument order, so one
- * URL at a time has the turn to print, and the bytes of later URLs wait in the spool. When there is
- * no room for a URL's bytes, it is held: we stop reading its socket, and TCP makes the server wait.
- */
+/* A URL that is in flight (started, and not yet ended) has one of a fixed number of slots. Output
+ * must come in argument order, so the URLs take turns to print. The bytes of later URLs wait in the
+ * spool, a temporary file. When there is no room for a URL's bytes, it is held: we stop reading its
+ * socket, and TCP makes the server wait. */
 #include "scheduler.h"
 
 #include "url_label.h"
@@ -24,14 +24,15 @@ struct entry {
     bool postponed, ended;
 };
 
-/* ---- What a transfer asks and tells ---- */
+/* ---- The functions that a transfer calls ---- */
 
 static bool has_room(struct transfer *transfer) {
     struct scheduler *scheduler = transfer->arg;
     if (scheduler->options->summary) /* it prints no bytes */
         return true;
-    /* A postponed URL waits for another to end. If it has the turn, holding the others at a full
-     * spool would leave them all waiting for each other. */
+    /* A postponed URL is one that found no free descriptor or thread, and waits for another URL to
+     * end. If it is next to print, the others must go on even when the spool is full. Otherwise
+     * they would all wait for each other. */
     const struct entry *turn = &scheduler->entries[scheduler->turn];
     bool has_turn = transfer->outcome.index == scheduler->turn;
     bool room = has_turn ? turn->waiting.size == 0 && !printout_is_full(scheduler->printout)
@@ -73,7 +74,8 @@ static void flush(struct transfer *transfer) {
         transfer_fail(transfer, STATUS_INTERRUPTED, 0);
 }
 
-/* Whether it failed before sending anything, for want of a descriptor or a thread (EAGAIN). */
+/* Whether it failed before sending anything, because there was no free descriptor or thread
+ * (EAGAIN). */
 static bool ran_short(struct failure failure) {
     return (failure.status == STATUS_LOOKUP || failure.status == STATUS_CONNECT) &&
            (failure.error == EMFILE || failure.error == ENFILE || failure.error == EAGAIN);

@@ -42,7 +42,7 @@ struct scheduler {
     bool printing;
     size_t slot_count; /* the most URLs that can be in flight; 0 between rounds */
 
-    /* The rest is the scheduler's own. */
+    /* Only scheduler.c uses the rest. */
     struct slot *slots, *free_slots;
     size_t in_flight, limit;
     size_t next_url;   /* the first that has never been begun */

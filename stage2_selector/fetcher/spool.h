@@ -30,7 +30,7 @@ struct spool_queue {
 /* Makes the file if there is none. spool_append does too, but by then descriptors may be short. */
 int spool_open(struct spool *spool);
 
-/* Whether the spool is within 1 MiB of SPOOL_MAX. It is for the caller to stop appending. */
+/* Whether the spool is within 1 MiB of SPOOL_MAX. The caller must then stop appending. */
 bool spool_is_full(const struct spool *spool);
 
 /* After a failure, the queue holds only some of the new bytes. */

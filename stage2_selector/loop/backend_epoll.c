@@ -93,7 +93,7 @@ static int change_epoll(void *state, int fd, unsigned before, unsigned after) {
     return 0;
 }
 
-/* The old list is closed first, so that this works when no descriptor is to spare. */
+/* The old list is closed first, so that this works when there is no free descriptor. */
 static int make_new_list(struct epoller *epoller) {
     if (epoller->fd >= 0)
         close(epoller->fd);

@@ -105,7 +105,7 @@ static struct watch *find(struct selector *selector, int fd) {
     return registered ? &selector->watches[fd] : NULL;
 }
 
-/* Left to themselves, epoll would refuse a file on disk and poll would call it always ready. */
+/* Without this check, epoll would refuse a file on disk and poll would call it always ready. */
 static int check_waitable(int fd) {
     struct stat info;
     if (fstat(fd, &info) < 0)
@@ -181,8 +181,8 @@ int selector_unregister(struct selector *selector, int fd) {
 /* ---- Waiting, and calling back ---- */
 
 /* A wait that a signal ends reports nothing, whatever is ready. That happens to epoll after Ctrl-Z
- * and `fg`. The caller might then time out a reply that has arrived, so look again. One look may
- * not report all of a large number, so go on until a look finds nothing new. */
+ * and `fg`. The caller might then time out a reply that has arrived, so look again. If very many
+ * are ready, one call may not report them all, so repeat it until it finds nothing new. */
 static int look_again(struct selector *selector) {
     for (;;) {
         size_t found = selector->ready_count;
@@ -207,7 +207,8 @@ void selector_report(struct selector *selector, int fd, unsigned events) {
     struct watch *watch = &selector->watches[fd];
     if (!watch->pending) /* kqueue reports reading and writing separately */
         selector->ready[selector->ready_count++] = fd;
-    /* A handler that only reads must hear of a hang-up, or the loop would spin on it. */
+    /* After an error or a hang-up (the other end has closed), report the events that the handler
+     * wants. Otherwise it would not be called, and every wait would end at once. */
     watch->pending |= events & SELECTOR_ERROR ? events | watch->wanted : events;
 }
 

@@ -23,15 +23,15 @@ struct lookup {
     const char *name; /* this and the label are for the trace */
     char label[256];
 
-    /* The thread's until it has posted them. */
+    /* Only the lookup's thread uses these, until it has added the callback. */
     struct addrinfo *addresses;
     struct failure failure;
 
-    /* Under the lock. */
+    /* Use these only while holding the lock. */
     struct ioloop *loop; /* NULL once the loop is closing, and then the thread frees the lookup */
     bool posted;
 
-    /* The loop's thread's. */
+    /* Only the loop's thread uses these. */
     pthread_t thread;
     struct transfer *transfer; /* NULL once cancelled */
     lookup_callback *callback;
@@ -55,8 +55,8 @@ static void looked_up(void *arg);
 
 /* ---- On the lookup's thread ---- */
 
-/* Returns false if the loop has gone. If the queue has no memory, there is nobody to tell, and
- * giving up would leave the fetch waiting for ever. So it tries until it can. */
+/* Returns false if the loop has gone. If there is no memory for the callback, it tries again until
+ * there is. This thread has no other way to reach the loop, and the fetch would wait for ever. */
 static bool post(struct lookup *lookup) {
     for (;;) {
         pthread_mutex_lock(&lock);

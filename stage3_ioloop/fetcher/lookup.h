@@ -26,7 +26,7 @@ struct lookup *lookup_start_named(struct transfer *transfer, lookup_callback *ca
 /* The callback will not be called. The thread cannot be stopped, and is cleared up when it ends. */
 void lookup_cancel(struct lookup *lookup);
 
-/* Cuts every remaining thread off from the loop, without waiting for a name server. Call it just
+/* Stops every remaining thread from using the loop, without waiting for a name server. Call it just
  * before ioloop_close. */
 void lookup_shutdown(void);
 

@@ -147,7 +147,7 @@ static void hang_up(struct fetch *fetch) {
     fetch->fd = -1;
 }
 
-/* Whichever source ends the fetch, the other two may still point at it, and must be called off. */
+/* The handler, the timeout and the lookup all point to the fetch. Cancel them before freeing it. */
 static void fetch_finish(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
     hang_up(fetch);

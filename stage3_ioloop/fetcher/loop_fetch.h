@@ -8,7 +8,7 @@
 extern const struct driver loop_driver;
 
 /* For when the loop has stopped for the last time. Ends any round that is still running, prints
- * what has arrived, and lets go of the threads. */
+ * what has arrived, and ends or detaches the threads. */
 void loop_driver_shutdown(struct scheduler *scheduler);
 
 #endif

@@ -8,8 +8,8 @@
 #include <pthread.h>
 
 /* Returns ioloop_instance(), which those signals will now stop, or NULL with errno set. If standard
- * output or error is still full a second after such a signal, the process dies there and then. That
- * uses SIGALRM. */
+ * output or error is still full a second after such a signal, the process dies at once. That uses
+ * SIGALRM. */
 struct ioloop *signals_open_loop(void);
 
 /* Closes the loop, which may be NULL. If a signal stopped it, the process then dies by that signal.

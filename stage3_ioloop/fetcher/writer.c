@@ -18,11 +18,12 @@ static struct {
     struct scheduler *scheduler; /* NULL until the thread has started */
     pthread_t thread;
 
-    /* The thread's from when it is given work until `written` runs, and otherwise the loop's. */
+    /* The writer's thread uses these from when it is given work until `written` runs. At other
+     * times, only the loop's thread does. */
     struct printout *printout;
     struct run_result result;
 
-    /* Under the lock. */
+    /* Use these only while holding the lock. */
     bool has_work, must_end;
 } writer;
 
@@ -47,7 +48,7 @@ static bool wait_for_work(void) {
 static void *write_printouts(void *loop) {
     while (wait_for_work()) {
         printout_write(writer.printout, &writer.result);
-        while (ioloop_add_callback(loop, written, NULL) < 0) /* no memory; the loop must hear */
+        while (ioloop_add_callback(loop, written, NULL) < 0) /* no memory, so try again */
             nanosleep(&(struct timespec){.tv_nsec = 10 * MILLISECOND}, NULL);
     }
     return NULL;

@@ -43,7 +43,8 @@ static int64_t time_to_wait(struct ioloop *loop) {
     return deadline > now ? deadline - now : 0;
 }
 
-/* Each phase does only the work that was there when it began, so none can starve the others. */
+/* Each step does only the work that was there when it began, so the other steps always get to
+ * run. */
 static int turn(struct ioloop *loop) {
     ioloop_callbacks_run(&loop->callbacks);
     ioloop_timeouts_run(&loop->timeouts);
@@ -72,8 +73,8 @@ int ioloop_start(struct ioloop *loop) {
     return result;
 }
 
-/* The flag alone would not do. A signal can come just after the loop has looked at the flag and
- * just before it falls asleep. The byte in the pipe is still there when it does. */
+/* The flag alone is not enough. A signal can come just after the loop has tested the flag, and just
+ * before it starts to wait. The byte stays in the pipe, so that wait ends at once. */
 void ioloop_stop(struct ioloop *loop) {
     loop->stops_in_progress++;
     loop->stopping = true;
@@ -135,7 +136,7 @@ void ioloop_close(struct ioloop *loop) {
         if (loop->running)
             return;
         /* The thread that stopped the loop may not have written its byte yet. ioloop_stop cannot
-         * take a lock, because a signal handler may call it, so we wait for its count. */
+         * take a lock, because a signal handler may call it, so we wait until its counter is 0. */
         while (loop->stops_in_progress > 0)
             sched_yield();
     }
@@ -168,8 +169,8 @@ ioloop_timeout ioloop_add_timeout(struct ioloop *loop, int64_t deadline, ioloop_
     return ioloop_timeouts_add(&loop->timeouts, deadline, (struct task){callback, arg});
 }
 
-/* It reads the clock afresh. From a time kept since the turn began, a timeout set after a long
- * callback would fire early. */
+/* It reads the clock again. If it used the time at which the turn began, a timeout that is set
+ * after a long callback would run early. */
 ioloop_timeout ioloop_call_later(struct ioloop *loop, int64_t delay, ioloop_callback *callback,
                                  void *arg) {
     return ioloop_add_timeout(loop, clock_after(ioloop_clock(), delay), callback, arg);

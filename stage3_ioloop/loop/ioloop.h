@@ -45,8 +45,8 @@ struct ioloop *ioloop_instance(void);
 /* Puts the errno value of a failed ioloop_instance into words. */
 const char *ioloop_explain(int error);
 
-/* Runs the loop on this thread until ioloop_stop. Work that is left over waits for the next start,
- * and does so too if the wait itself fails. EBUSY: it is running already. */
+/* Runs the loop on this thread until ioloop_stop. Work that has not run is kept for the next start,
+ * even if the wait itself fails. EBUSY: it is running already. */
 int ioloop_start(struct ioloop *loop);
 
 /* Makes ioloop_start return, once this turn's work is done. If the loop is not running, the next
@@ -58,13 +58,13 @@ void ioloop_stop(struct ioloop *loop);
 bool ioloop_running(struct ioloop *loop);
 bool ioloop_stopping(struct ioloop *loop);
 
-/* Frees the loop, and drops its work without running it. No other call may begin once this has. A
- * thread may still be finishing the ioloop_stop or ioloop_add_callback that ended the run. From
- * inside the loop it does nothing, except in a forked child: that may close its copy, must do
+/* Frees the loop, and drops its work without running it. No other call may begin after this one has
+ * begun. A thread may still be finishing the ioloop_stop or ioloop_add_callback that ended the run.
+ * From inside the loop it does nothing, except in a forked child: that may close its copy, must do
  * nothing else with it, and must not return to it. NULL is allowed. */
 void ioloop_close(struct ioloop *loop);
 
-/* The time now, read afresh. Any thread may ask. */
+/* The time now. It reads the clock at each call. Any thread may ask. */
 int64_t ioloop_time(struct ioloop *loop);
 
 /* ---- Callbacks ---- */

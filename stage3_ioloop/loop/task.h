@@ -1,4 +1,4 @@
-/* A call to be made later. It is C's closure: a function, and a pointer to what it works on. */
+/* A call to be made later. It holds a function, and the pointer to pass to that function. */
 #ifndef IOLOOP_TASK_H
 #define IOLOOP_TASK_H
 

@@ -1,6 +1,7 @@
 /* The timeouts are a heap: a tree laid out in an array, in which no node is due before its parent.
  * The earliest is heap[0], and adding or removing one takes O(log n). Each node has eight children
- * and not two, so the tree is a third as deep, and a walk makes fewer slow trips to memory. */
+ * and not two, so the tree is a third as deep, and moving a node needs fewer slow reads from
+ * memory. */
 #include "timeouts.h"
 
 #include "clock.h"

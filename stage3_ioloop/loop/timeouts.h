@@ -1,4 +1,4 @@
-/* The loop's timeouts, kept so that the earliest is always at hand. For the loop's thread only.
+/* The loop's timeouts, kept so that the earliest can be found at once. For the loop's thread only.
  * Failure is -1 or a zero handle, with errno set. */
 #ifndef IOLOOP_TIMEOUTS_H
 #define IOLOOP_TIMEOUTS_H
@@ -18,7 +18,7 @@ struct timeout_slot {
     struct task task;    /* all zeros while the slot is free */
     uint64_t serial;     /* counts up with each timeout set, and orders equal deadlines */
     uint32_t position;   /* of its node; in a free slot, the next free slot */
-    uint32_t generation; /* counts the slot's uses, so that an old handle does not fit */
+    uint32_t generation; /* counts the slot's uses, so that an old handle does not match */
 };
 
 /* All zeros is an empty set. */

@@ -31,7 +31,7 @@ int ioloop_waker_open(struct waker *waker, struct selector *selector) {
 
 /* If the pipe is full the write fails, and that is fine: a full pipe is readable too. */
 void ioloop_waker_wake(const struct waker *waker) {
-    int saved = errno; /* a signal handler must not change it under the code that it interrupted */
+    int saved = errno; /* the code that a signal interrupted may be about to read errno */
     while (write(waker->write_end, "", 1) < 0 && errno == EINTR)
         continue;
     errno = saved;

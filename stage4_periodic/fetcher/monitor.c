@@ -53,7 +53,7 @@ bool monitor_start(struct monitor *monitor) {
     return false;
 }
 
-/* Names the URL that has taken longest. One that is waiting for us is not to blame. */
+/* Names the URL that has taken longest. It leaves out those that we have paused. */
 static void tell_of_dropped_beats(struct monitor *monitor) {
     struct scheduler *scheduler = &monitor->scheduler;
     const struct transfer *slowest = NULL;

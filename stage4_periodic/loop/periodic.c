@@ -17,8 +17,8 @@ struct periodic {
     double jitter;
     unsigned short seed[3];
 
-    int64_t beat;           /* the one that the coming call, or the current one, belongs to */
-    ioloop_timeout timeout; /* the only one there ever is; 0 when stopped */
+    int64_t beat;           /* the beat of the next call, or of the call that is running */
+    ioloop_timeout timeout; /* there is never more than one; 0 when stopped */
     bool in_callback, freed;
 };
 
@@ -44,7 +44,7 @@ int periodic_set_jitter(struct periodic *periodic, double fraction) {
         return -1;
     }
     periodic->jitter = fraction;
-    /* Jitter is for keeping periodics out of step, so no two may draw the same numbers. */
+    /* Jitter should keep periodics from running together, so each needs its own random numbers. */
     periodic->seed[0] = (unsigned short)(uintptr_t)periodic;
     periodic->seed[1] = (unsigned short)getpid();
     periodic->seed[2] = (unsigned short)ioloop_time(periodic->loop);
@@ -58,7 +58,7 @@ static int64_t next_beat(const struct periodic *periodic, int64_t now) {
     return clock_after(periodic->beat + missed * periodic->interval, periodic->interval);
 }
 
-/* Jitter moves the call and leaves the beat alone, so it cannot add up either. */
+/* Jitter moves the call and does not move the beat, so it causes no drift. */
 static int64_t time_of_call(struct periodic *periodic) {
     double offset = (erand48(periodic->seed) - 0.5) * periodic->jitter;
     return clock_after(periodic->beat, (int64_t)(offset * (double)periodic->interval));
@@ -78,8 +78,8 @@ int periodic_start(struct periodic *periodic) {
 
 static void tick(void *arg) {
     struct periodic *periodic = arg;
-    /* Set the next timeout now, in the memory that this one has just freed, since later there may
-     * be none. Its deadline is not known until the work is done. */
+    /* Set the next timeout now. That cannot fail, because it uses the memory that this timeout has
+     * just freed. It gets its real deadline when the work is done. */
     set_timeout(periodic, NEVER);
     ioloop_timeout next = periodic->timeout;
 

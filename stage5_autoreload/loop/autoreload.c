@@ -27,7 +27,7 @@ static struct reloader {
     autoreload_listener *listener;
     void *listener_arg;
     size_t holds;
-    bool pending; /* a reload is wanted, and only holds are in its way */
+    bool pending; /* a reload is wanted, and waits only for holds */
     bool in_hooks;
 } reloader;
 
@@ -41,8 +41,8 @@ static void set_pending(bool pending) {
         reloader.listener(pending, reloader.listener_arg);
 }
 
-/* Looks at every file again. Returns the path of one that calls for a reload now, or NULL. If there
- * is no memory for the extra check, the next regular check does its work. */
+/* Looks at every file again. Returns the path of one that should cause a reload now, or NULL. If
+ * there is no memory for the extra check, the next regular check does its work. */
 static const char *reason_to_reload(void) {
     int64_t now = ioloop_time(reloader.loop);
     const char *changed = ioloop_changes_look(&reloader.changes, now);

@@ -23,8 +23,8 @@ IOLOOP_BEGIN_PUBLIC
  * EBUSY: it is started already. EINVAL: no argv, or `check_time` is 0 or less. */
 int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time);
 
-/* Watches a file for changes from now on, so call it before reading the file. One that does not
- * is missing causes no reload until it appears. The path is copied. */
+/* Watches a file for changes from now on, so call it before reading the file. A file that is
+ * missing causes no reload until it appears. The path is copied. */
 int autoreload_watch(const char *path);
 
 /* Has `hook` called just before execv, after the hooks added earlier. If execv fails the program
@@ -39,7 +39,7 @@ void autoreload_stop(void);
 /* Whether this run of the program was started by a reload. */
 bool autoreload_reloaded(void);
 
-/* ---- Putting a reload off ---- */
+/* ---- Delaying a reload ---- */
 
 /* There is no reload while there have been more holds than releases. If one is pending, it happens
  * inside the last release, so release only where the program is ready to be replaced. A release
@@ -49,7 +49,7 @@ void autoreload_release(void);
 
 /* A busy server always has work in flight, and must stop taking more. `listener` is called with
  * true when a reload becomes pending, and may then take a hold while it finishes up. It is called
- * with false if the reload is called off after all. There is one listener, and NULL removes it. */
+ * with false if the reload is cancelled. There is one listener, and NULL removes it. */
 typedef void autoreload_listener(bool pending, void *arg);
 void autoreload_set_listener(autoreload_listener *listener, void *arg);
 

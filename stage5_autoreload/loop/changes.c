@@ -38,8 +38,8 @@ static bool is_restless(const struct watched *file) {
     return file->busy_looks == RESTLESS_LOOKS;
 }
 
-/* The time to settle counts from the change itself, which the stamp dates, and not from the look
- * that finds it. So most changes have settled already when a check finds them. */
+/* The time to settle is counted from the file's ctime, and not from the check that finds the
+ * change. So most changes have settled already when a check finds them. */
 static void restamp(struct changes *changes, struct watched *file, int64_t now,
                     struct timespec date) {
     struct stamp before = file->latest;

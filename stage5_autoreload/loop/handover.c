@@ -26,7 +26,8 @@ static size_t kept_count, kept_capacity;
 
 /* ---- Notes ---- */
 
-/* A note is "PID:number". A child process inherits the environment too, but not the PID. */
+/* A note is "PID:number". A child process inherits the note too, but it has another PID, and so it
+ * ignores the note. */
 static int write_note(const char *variable, int number) {
     char text[48];
     snprintf(text, sizeof text, "%ld:%d", (long)getpid(), number);

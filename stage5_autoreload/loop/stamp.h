@@ -16,7 +16,7 @@ struct stamp {
 };
 
 /* Returns 0, or -1 with errno set if stat could not tell whether the file is there. *stamp is then
- * left alone, so that a shortage of memory, say, is not taken for a change. */
+ * left alone, so that a shortage of memory, say, is not mistaken for a change. */
 int ioloop_stamp_take(const char *path, struct stamp *stamp);
 
 bool ioloop_stamp_equal(const struct stamp *a, const struct stamp *b);

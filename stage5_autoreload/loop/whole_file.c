@@ -97,7 +97,7 @@ static const char *check_file(int fd) {
     if (fstat(fd, &info) < 0)
         return strerror(errno);
     if (read_at(fd, start, sizeof start, 0) && memcmp(start, "#!", sizeof start) == 0)
-        return NULL; /* a script, which has no header to go by */
+        return NULL; /* a script, which has no header to check */
     return check_format(fd, (uint64_t)info.st_size);
 }
 

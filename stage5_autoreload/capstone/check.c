@@ -170,6 +170,9 @@ static void many(void) {
     for (size_t i = 0; i < COUNT_OF(links); i++)
         links[i] = open_link(cause);
     transfer(links, COUNT_OF(links), 700, 900, cause);
+    if (!SANITIZED) /* TSan has a thread of its own */
+        expect_true(proc_status(rig.relay->pid, "Threads") <= 1, "it to have one thread",
+                    "it gives connections to threads, and not to the loop");
     end_relay();
 }
 
@@ -250,7 +253,8 @@ static void expect_half_closes(void) {
         transfer(&links[side], 1, side == CLIENT ? 0 : 200000, side == CLIENT ? 200000 : 0,
                  "the end of one direction ends the other too");
         half_close(&links[side], other(side));
-        expect_end(links[side].fd[side], side, "the second end is not passed on");
+        expect_end(links[side].fd[side], side,
+                   "the second end is not passed on, or IOLOOP_ERROR is taken for a failure");
     }
 }
 
@@ -261,7 +265,8 @@ static void half_closes(void) {
 }
 
 static void end_comes_last(void) {
-    const char *cause = "it passes on the end, or closes, while bytes are still in its buffer";
+    const char *cause =
+        "it passes on the end while bytes are still in its buffer, or closes at IOLOOP_ERROR";
     start_relay(NO_TIMES, UNKINDLY);
     for (int i = 0; i < 6; i++) {
         struct link link = open_link(NOT_SERVED);
@@ -489,7 +494,8 @@ static void busy(void) {
     }
     int silent = dial(NOT_SERVED);
     bool is_open[] = {true, true};
-    while (seconds_now() < began + 2 * IDLE_MS / 1e3 || (silent >= 0 && !net_readable(silent, 0))) {
+    while (seconds_now() < began + 2 * (double)IDLE_MS / 1000 ||
+           (silent >= 0 && !net_readable(silent, 0))) {
         for (enum side from = CLIENT; from <= UPSTREAM; from++) {
             double now = seconds_now();
             if (is_open[from] && (is_open[from] = pass_byte(&links[from], from)))
@@ -555,7 +561,7 @@ static void stats_beat(void) {
     await_output("\nstats ", LINES, "it prints once, or only when something has changed");
     int lines = occurrences(rig.relay->out.data, "\nstats ");
     expect_between("the number of lines so far", lines, LINES,
-                   (long)((seconds_now() - since) * 1000 / STATS_MS),
+                   (long)((seconds_now() - since) * 1000) / STATS_MS,
                    "the interval is too short, or there is a line at the start");
     end_relay();
 
@@ -741,7 +747,7 @@ static void called_off(void) {
     double since = seconds_now();
     must(unlink(temp_path(SETTINGS)) == 0, "unlink");
     second = open_link("it does not accept again when the reload is called off");
-    sleep_seconds(since + DRAIN_MS / 1e3 + 0.02 - seconds_now());
+    sleep_seconds(since + (double)DRAIN_MS / 1000 + 0.02 - seconds_now());
     talk(&second, "the drain's timeout is not removed when the reload is called off");
     net_reset(first.fd[CLIENT]);
     close_link(&second);

@@ -1,4 +1,5 @@
-add_lab(FILES relay.c OWN_MAIN relay)
+add_lab(FILES relay.c OWN_MAIN relay
+  HEADERS ../stage3_ioloop/loop/ioloop.h ../stage4_periodic/loop/periodic.h loop/autoreload.h)
 
 # Some parts load this into the relay, so it must not bring a sanitizer with it.
 add_library(unkind_sockets SHARED "${CMAKE_CURRENT_LIST_DIR}/unkind_sockets.c")

@@ -27,7 +27,9 @@ function drawSource({ sources }, { added, author }) {
     const number = added.line + offset;
     const text = sources.get(`${added.file}:${number}`);
     if (text === undefined) continue;
-    lines.push(make(offset ? "span" : "mark", "line", make("span", "number", String(number)), text));
+    lines.push(
+      make(offset ? "span" : "mark", "line", make("span", "number", String(number)), text),
+    );
   }
   fill("source", ...lines);
 }
@@ -35,7 +37,8 @@ function drawSource({ sources }, { added, author }) {
 /** Unless the reader has chosen some work, it shows the work that the step is about. @param {View} view */
 function drawOrigin(view) {
   const step = view.replay.steps[view.index];
-  const work = view.chosen ?? (step.entry ?? step.running?.entry ?? step.ready?.[0])?.work;
+  const subject = view.chosen ?? (step.entry ?? step.running?.entry ?? step.ready?.[0])?.work;
+  const work = subject?.periodic ?? subject;
   if (work) {
     fill("origin-title", ...say`Where ${code(work.added.name)} came from`);
     drawChain(view, work);

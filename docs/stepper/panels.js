@@ -81,9 +81,13 @@ function drawList(view, id, kind, entries) {
 function drawWait({ wait, hasByte }) {
   const limit = wait?.limit === Infinity ? "no limit" : `at most ${milliseconds(wait?.limit ?? 0)}`;
   const state = !wait ? "Awake" : wait.limit === 0 ? "Only looking" : "Asleep";
-  fill("sleep", make("strong", "", state), make("span", "note", wait ? limit : ""));
+  fill("sleep", make("strong", "", state), make("span", "note", wait ? limit : "not waiting"));
   byId("sleep").classList.toggle("lit", Boolean(wait));
-  fill("waker", make("span", "", "The waker"), make("span", "note", hasByte ? "● has a byte" : "○ empty"));
+  fill(
+    "waker",
+    make("span", "", "The waker"),
+    make("span", "note", hasByte ? "● has a byte" : "○ empty"),
+  );
   byId("waker").classList.toggle("lit", hasByte);
 }
 
@@ -95,22 +99,32 @@ function drawThreads({ replay, index }) {
     const { isOtherThread, actor, type, entry } = replay.steps[i];
     if (!isOtherThread || rows.has(actor) || (type === "byte" && i < index)) continue;
     const other = type === "byte" ? "wrote to the waker" : "asked for a stop";
-    const did = entry ? say`${type === "add" ? "added" : "changed"} ${nameOf(entry)}` : say`${other}`;
+    const did = entry
+      ? say`${type === "add" ? "added" : "changed"} ${nameOf(entry)}`
+      : say`${other}`;
     const parts = [make("span", "", capitalised(actor)), make("span", "note", ...did)];
     rows.set(actor, make("li", i === index ? "row lit" : "row", ...parts));
   }
-  fill("threads", ...(rows.size ? rows.values() : [make("li", "quiet", "none has called the loop yet")]));
+  fill(
+    "threads",
+    ...(rows.size ? rows.values() : [make("li", "quiet", "none has called the loop yet")]),
+  );
 }
 
 /** @param {View} view */
 function drawOutput({ replay, index }) {
   /** @param {(step: number) => boolean} wanted */
   const textOf = (wanted) =>
-    replay.output.filter(({ step }) => wanted(step)).map(({ text }) => text).join("");
+    replay.output
+      .filter(({ step }) => wanted(step))
+      .map(({ text }) => text)
+      .join("");
   /** @param {string} text */
   const endOf = (text) => (text.length > OUTPUT_SHOWN ? `…${text.slice(-OUTPUT_SHOWN)}` : text);
   const [old, fresh] = [textOf((step) => step < index), textOf((step) => step === index)];
-  const none = replay.recording.command ? "nothing yet" : "not in this file: bin/stepper records it";
+  const none = replay.recording.command
+    ? "nothing yet"
+    : "not in this file: bin/stepper records it";
   if (!old && !fresh) return fill("output", make("span", "quiet", none));
   fill("output", endOf(old), make("mark", "", endOf(fresh)));
   byId("output").scrollTop = byId("output").scrollHeight;

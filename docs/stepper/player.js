@@ -96,7 +96,8 @@ class Player {
     this.drawQuestion();
     this.drawControls();
     // The button that had the keyboard's focus has been replaced, so pass the focus on.
-    const heir = hadFocus?.querySelector("[aria-pressed=true]") ?? hadFocus?.querySelector("button");
+    const heir =
+      hadFocus?.querySelector("[aria-pressed=true]") ?? hadFocus?.querySelector("button");
     if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
 
@@ -104,7 +105,11 @@ class Player {
     const question = this.question();
     byId("question").hidden = !this.isPredicting;
     fill("verdict", ...this.verdict);
-    fill("asked", question?.text ?? (this.index < this.last ? "Step on to the next question." : "That was the last step."));
+    fill(
+      "asked",
+      question?.text ??
+        (this.index < this.last ? "Step on to the next question." : "That was the last step."),
+    );
     /** @param {number} number @param {Words} words */
     const button = (number, words) =>
       makeButton("choice", () => this.answer(number), make("kbd", "", String(number)), ...words);
@@ -120,7 +125,9 @@ class Player {
     inputById("slider").max = String(last + 1);
     inputById("slider").value = String(index + 1);
     const isBlocked = index === last || this.question() !== undefined;
-    for (const id of ["back", "back-turn"]) byId(id).setAttribute("aria-disabled", String(index === 0));
-    for (const id of ["next", "next-turn"]) byId(id).setAttribute("aria-disabled", String(isBlocked));
+    for (const id of ["back", "back-turn"])
+      byId(id).setAttribute("aria-disabled", String(index === 0));
+    for (const id of ["next", "next-turn"])
+      byId(id).setAttribute("aria-disabled", String(isBlocked));
   }
 }

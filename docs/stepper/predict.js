@@ -40,7 +40,9 @@ function askHowLong(state, { event, entry: first }) {
   }));
   const choices = [
     { words: say`no time at all`, isRight: event.limit === 0 },
-    ...(limits.length ? limits : [{ words: say`a moment, and then it looks again`, isRight: false }]),
+    ...(limits.length
+      ? limits
+      : [{ words: say`a moment, and then it looks again`, isRight: false }]),
     { words: say`no limit: until a descriptor is ready`, isRight: event.limit === Infinity },
   ];
   const text = "The loop is about to wait. How long may it sleep?";

@@ -121,7 +121,8 @@ function placeOutput(events) {
   let next = Infinity;
   for (const event of [...events].reverse()) {
     if (event.type !== "output") next = event.time;
-    else if (event.time + LONG_DELAY < event.arrived && event.arrived < next) event.time = event.arrived;
+    else if (event.time + LONG_DELAY < event.arrived && event.arrived < next)
+      event.time = event.arrived;
   }
 }
 
@@ -150,7 +151,8 @@ function readItems(items) {
       recording.warnings.push(asUtf8(args.bytes));
     } else if (args.event) {
       const event = readEvent(item, position, start);
-      if (event.type === "output") event.text = output.decode(asBytes(args.bytes), { stream: true });
+      if (event.type === "output")
+        event.text = output.decode(asBytes(args.bytes), { stream: true });
       recording.events.push(event);
     }
   });

@@ -35,22 +35,44 @@ class Replayer {
     if (event.turn || event.type === "recording") this.loopThread = event.thread;
     this.noticeDelay(event);
     switch (event.type) {
-      case "add": return this.add(event);
-      case "change": return this.change(event);
-      case "label": return this.relabel(event);
-      case "remove": return this.remove(event);
-      case "run": return this.run(event);
-      case "ran": return this.ran(event);
-      case "wait": return this.beginWait(event);
-      case "woke": return this.endWait(event);
-      case "turn": return this.endTurn();
-      case "waker": return this.setWaker(event);
-      case "stop": this.wakerCause = this.step(event); return;
-      case "start": case "return": return this.startOrReturn(event);
-      case "close": return this.closeSelector(event);
-      case "close loop": case "exec": return this.forgetAll(event);
-      case "output": return this.print(event);
-      case "recording": case "full": case "exit": this.step(event); return;
+      case "add":
+        return this.add(event);
+      case "change":
+        return this.change(event);
+      case "label":
+        return this.relabel(event);
+      case "remove":
+        return this.remove(event);
+      case "run":
+        return this.run(event);
+      case "ran":
+        return this.ran(event);
+      case "wait":
+        return this.beginWait(event);
+      case "woke":
+        return this.endWait(event);
+      case "turn":
+        return this.endTurn();
+      case "waker":
+        return this.setWaker(event);
+      case "stop":
+        this.wakerCause = this.step(event);
+        return;
+      case "start":
+      case "return":
+        return this.startOrReturn(event);
+      case "close":
+        return this.closeSelector(event);
+      case "close loop":
+      case "exec":
+        return this.forgetAll(event);
+      case "output":
+        return this.print(event);
+      case "recording":
+      case "full":
+      case "exit":
+        this.step(event);
+        return;
     }
   }
 
@@ -127,12 +149,13 @@ class Replayer {
   /** @param {LoopEvent} event */
   add(event) {
     const before = this.end(event.replaces);
+    const running = this.running?.entry.work;
     /** @type {Work} */
     const work = {
       added: event,
       step: this.steps.length,
       author: this.actor(event),
-      parent: this.isOtherThread(event) ? undefined : this.running?.entry.work,
+      parent: this.isOtherThread(event) ? undefined : (running?.periodic ?? running),
       periodic: this.latest.get(event.partOf)?.work,
     };
     const { label, deadline, events } = event;

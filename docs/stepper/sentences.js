@@ -35,7 +35,8 @@ function sayAdded(step, entry) {
 /** @param {Step} step @param {Entry} entry */
 function sayChanged(step, entry) {
   if (step.event.kind === "handler") {
-    if (!entry.events) return say`${actorOf(step)} stops waiting for ${descriptorOf(entry)}, but keeps its handler.`;
+    if (!entry.events)
+      return say`${actorOf(step)} stops waiting for ${descriptorOf(entry)}, but keeps its handler.`;
     return say`${actorOf(step)} now asks the loop to wait until ${descriptorOf(entry)} is ${readiness(entry.events)}.`;
   }
   const at = entry.deadline === Infinity ? "never" : milliseconds(Math.max(0, entry.deadline));
@@ -66,7 +67,8 @@ function sayRemoved(step, entry) {
 /** @param {Step} step @param {Entry} entry */
 function sayRun(step, entry) {
   const calls = say`The loop calls ${nameOf(entry)}`;
-  if (!step.before) return say`${calls}, which was removed or has already run: this is a bug in the loop.`;
+  if (!step.before)
+    return say`${calls}, which was removed or has already run: this is a bug in the loop.`;
   if (step.event.kind === "handler") {
     const found = (readiness(step.event.events) || "ready").replace(" or ", " and ");
     return say`${calls}, because ${descriptorOf(entry)} is ${found}.`;
@@ -75,7 +77,8 @@ function sayRun(step, entry) {
     return say`${calls}${labelOf(entry)}, because it was waiting in the queue.`;
   }
   const early = entry.deadline - step.event.time;
-  if (early > 0) return say`${calls} ${milliseconds(early)} before its deadline: this is a bug in the loop.`;
+  if (early > 0)
+    return say`${calls} ${milliseconds(early)} before its deadline: this is a bug in the loop.`;
   const deadline = entry.work.periodic ? "beat" : "deadline";
   return say`${calls}${labelOf(entry)}, because its ${deadline} at ${milliseconds(Math.max(0, entry.deadline))} has come.`;
 }
@@ -116,7 +119,9 @@ function sayWoke({ event, ready = [], took = 0 }) {
 
 /** @param {Step} step */
 function sayByte({ cause, wait }) {
-  const effect = wait ? "to end the loop’s wait" : "so that the loop cannot sleep and miss the callback";
+  const effect = wait
+    ? "to end the loop’s wait"
+    : "so that the loop cannot sleep and miss the callback";
   if (!cause) return say`A byte is written to the waker, ${effect}.`;
   if (cause.type === "stop") {
     return say`A stop always writes a byte to the waker, in case the loop is asleep.`;
@@ -138,27 +143,47 @@ function sentenceFor(step, hasLoop) {
   const took = milliseconds(step.took ?? 0);
   if (entry) {
     switch (step.type) {
-      case "add": return sayAdded(step, entry);
-      case "change": case "overrun": return sayChanged(step, entry);
-      case "remove": return sayRemoved(step, entry);
-      case "run": return sayRun(step, entry);
-      case "ran": return say`${nameOf(entry)} returns after ${took}, so the loop can go on.`;
+      case "add":
+        return sayAdded(step, entry);
+      case "change":
+      case "overrun":
+        return sayChanged(step, entry);
+      case "remove":
+        return sayRemoved(step, entry);
+      case "run":
+        return sayRun(step, entry);
+      case "ran":
+        return say`${nameOf(entry)} returns after ${took}, so the loop can go on.`;
     }
   }
   switch (step.type) {
-    case "wait": return sayWait(step, hasLoop);
-    case "woke": return sayWoke(step);
-    case "byte": return sayByte(step);
-    case "drained": return say`${actorOf(step)} empties the waker, because a byte left there would end every later wait.`;
-    case "busy": return say`${actorOf(step)} blocks or works for ${took}, and the loop can call nothing else in that time.`;
-    case "start": return say`${actorOf(step)} starts the loop, which now takes turns until it is stopped.`;
-    case "stop": return say`${step.wait && !step.isOtherThread ? "A signal handler" : actorOf(step)} asks the loop to stop when this turn is over.`;
-    case "return": return say`The loop stops, and returns to ${code("main")}.`;
-    case "close loop": return say`${actorOf(step)} closes the loop, which forgets any work that is left.`;
-    case "exec": return say`${code("execv")} has started a new program in the same process, so the old queue, timeouts and handlers are gone.`;
-    case "output": return say`The program prints some more.`;
-    case "full": return say`The recording stops here because its file is full, but the program went on.`;
-    case "exit": return sayExit(step);
-    default: return say`The program begins in ${code("main")}, which must give the loop its first work.`;
+    case "wait":
+      return sayWait(step, hasLoop);
+    case "woke":
+      return sayWoke(step);
+    case "byte":
+      return sayByte(step);
+    case "drained":
+      return say`${actorOf(step)} empties the waker, because a byte left there would end every later wait.`;
+    case "busy":
+      return say`${actorOf(step)} blocks or works for ${took}, and the loop can call nothing else in that time.`;
+    case "start":
+      return say`${actorOf(step)} starts the loop, which now takes turns until it is stopped.`;
+    case "stop":
+      return say`${step.wait && !step.isOtherThread ? "A signal handler" : actorOf(step)} asks the loop to stop when this turn is over.`;
+    case "return":
+      return say`The loop stops, and returns to ${code("main")}.`;
+    case "close loop":
+      return say`${actorOf(step)} closes the loop, which forgets any work that is left.`;
+    case "exec":
+      return say`${code("execv")} has started a new program in the same process, so the old queue, timeouts and handlers are gone.`;
+    case "output":
+      return say`The program prints some more.`;
+    case "full":
+      return say`The recording stops here because its file is full, but the program went on.`;
+    case "exit":
+      return sayExit(step);
+    default:
+      return say`The program begins in ${code("main")}, which must give the loop its first work.`;
   }
 }

@@ -4,6 +4,7 @@
 const TIMELINE_WIDTH = 1000; // in the units of its viewBox
 const NARROWEST_BAR = 4; // most turns take microseconds, and would be too thin to see
 const CLICK_REACH = 8;
+const MOST_TICKS = 6;
 
 /** @param {Replay} replay */
 const lengthOf = (replay) => replay.steps.at(-1)?.event.time || 1;
@@ -27,11 +28,27 @@ function awakeBars(replay) {
   return bars;
 }
 
+/** A few evenly spaced times, such as 0, 200 and 400. @param {number} length */
+function roundTimes(length) {
+  const power = 10 ** Math.floor(Math.log10(length / MOST_TICKS));
+  const gap = power * ([1, 2, 5].find((factor) => length / (power * factor) <= MOST_TICKS) ?? 10);
+  return Array.from({ length: MOST_TICKS }, (_, i) => i * gap).filter(
+    (time) => time < 0.85 * length,
+  );
+}
+
+/** @param {Replay} replay @param {number} time */
+function makeTick(replay, time) {
+  const tick = make("span", "", milliseconds(time));
+  tick.style.left = `${(placeOf(replay, time) / TIMELINE_WIDTH) * 100}%`;
+  return tick;
+}
+
 /** @param {Replay} replay */
 function drawTimeline(replay) {
   const bars = awakeBars(replay).map(({ left, right }) => `M${left} 6H${right}V34H${left}z`);
   byId("awake").setAttribute("d", bars.join(""));
-  fill("length", milliseconds(lengthOf(replay)));
+  fill("ticks", ...roundTimes(lengthOf(replay)).map((time) => makeTick(replay, time)));
 }
 
 /** @param {Replay} replay @param {number} index @param {boolean} hidesFuture */

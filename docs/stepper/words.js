@@ -17,14 +17,12 @@ function say(texts, ...values) {
   });
 }
 
-/** @param {Words} words */
-const plainText = (words) => words.map((it) => (typeof it === "string" ? it : it.code)).join("");
-
 const wholeNumber = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /** The space in it is one at which a line never breaks. @param {number} time */
 function milliseconds(time) {
-  const digits = time >= 10 || time === 0 ? wholeNumber.format(time) : time.toFixed(time < 1 ? 2 : 1);
+  const digits =
+    time >= 10 || time === 0 ? wholeNumber.format(time) : time.toFixed(time < 1 ? 2 : 1);
   return `${digits === "0.00" ? "0.01" : digits}\u00a0ms`;
 }
 

@@ -47,12 +47,20 @@ function differencesFrom(real, now) {
   });
   const handlerNotes = real.handlers.map(([fd, work, events, ready], i) => {
     const note = ready ? `● ${words[ready].replace("or", "and")}` : `waits for ${words[events]}`;
-    return [`fd ${fd}`, work, handlers[i]?.note === "▶ running" ? "▶ running" : note, ready !== 0];
+    return [
+      `fd ${fd}`,
+      work,
+      handlers[i]?.note === "▶ running" ? "▶ running" : note,
+      ready !== 0,
+    ];
   });
   const pairs = [
     [drawnRows("queue").map(({ work }) => work), real.queue],
     [timeouts.map(({ work, note }) => [work, note]), timeNotes],
-    [handlers.map((row) => [row.label.split(" · ")[0], row.work, row.note, row.isLit]), handlerNotes],
+    [
+      handlers.map((row) => [row.label.split(" · ")[0], row.work, row.note, row.isLit]),
+      handlerNotes,
+    ],
     [textAt("#waker .note"), real.waker ? "● has a byte" : "○ empty"],
   ].map((pair) => pair.map((side) => JSON.stringify(side)));
   return pairs.filter(([a, b]) => a !== b).map(([a, b]) => `drawn ${a}, but really ${b}`);
@@ -87,10 +95,12 @@ function compareWithReal(items, states) {
 function outlineOfShelf() {
   const lines = [...shelf].flatMap(([name, items]) => {
     const { events, sources, title, about, command } = readItems(items);
-    const added = events.filter(({ type }) => type === "add").map((event) => {
-      const source = sources.get(`${event.file}:${event.line}`)?.trim() ?? "NO SOURCE";
-      return `${name}: ${event.kind} ${event.name} [${event.label}] ${event.file}: ${source}`;
-    });
+    const added = events
+      .filter(({ type }) => type === "add")
+      .map((event) => {
+        const source = sources.get(`${event.file}:${event.line}`)?.trim() ?? "NO SOURCE";
+        return `${name}: ${event.kind} ${event.name} [${event.label}] ${event.file}: ${source}`;
+      });
     return [`${name}: ${title} ${about} ${command}`, ...added];
   });
   return [...new Set(lines)].sort().join("\n");
@@ -109,17 +119,19 @@ function brokenLinks(links) {
 
 /** The steps of the built-in recordings at which something is wider than the window, or cut off. */
 function stepsThatOverflow() {
-  return [...shelf.keys()].flatMap((name) => {
-    openFromShelf(name);
-    return openPlayer().replay.steps.flatMap((step, index) => {
-      openPlayer().goTo(index);
-      const page = document.documentElement;
-      const isCut = ["sentence", "queue", "timeouts", "handlers"].some(
-        (id) => byId(id).scrollHeight > byId(id).clientHeight + 1,
-      );
-      return isCut || page.scrollWidth > page.clientWidth ? [`${name}/${step.name}`] : [];
-    });
-  }).join(" ");
+  return [...shelf.keys()]
+    .flatMap((name) => {
+      openFromShelf(name);
+      return openPlayer().replay.steps.flatMap((step, index) => {
+        openPlayer().goTo(index);
+        const page = document.documentElement;
+        const isCut = ["sentence", "queue", "timeouts", "handlers"].some(
+          (id) => byId(id).scrollHeight > byId(id).clientHeight + 1,
+        );
+        return isCut || page.scrollWidth > page.clientWidth ? [`${name}/${step.name}`] : [];
+      });
+    })
+    .join(" ");
 }
 
 /** Draws every step and question of a recording whose fields have been spoiled, one at a time. */

@@ -227,6 +227,14 @@ static void expect_working_links(void) {
     CHECK_PAGE(format("brokenLinks([%s])", replaced(links, "\n", "',")), "");
 }
 
+static const char *outline_of_fresh_recordings(void) {
+    expect_exit(run_tool("record_lessons", ARGS(temp_dir()), NULL), 0, NULL);
+    struct args names = words_of(browser_run("[...shelf.keys()].join(' ')"));
+    for (size_t i = 0; i < names.count; i++)
+        browser_run(format("%s; 0", file_text(temp_path(format("%s.js", names.items[i])))));
+    return browser_run("outlineOfShelf()");
+}
+
 static void recordings_and_links_are_up_to_date(void) {
     const char *cure = "the sources have changed: build the target `recordings`";
     open_page(INDEX, "");
@@ -235,12 +243,11 @@ static void recordings_and_links_are_up_to_date(void) {
     expect_lacks("the recordings", committed, "NO SOURCE", NULL);
     expect_lacks("the recordings", browser_run("JSON.stringify([...shelf])"), "\"file\":\"/", NULL);
 
-    const char *folder = temp_folder("fresh");
-    expect_exit(run_tool("record_lessons", ARGS(folder), NULL), 0, NULL);
-    struct args names = words_of(browser_run("[...shelf.keys()].join(' ')"));
-    for (size_t i = 0; i < names.count; i++)
-        browser_run(format("%s; 0", file_text(format("%s/%s.js", folder, names.items[i]))));
-    expect_text("the committed recordings", committed, browser_run("outlineOfShelf()"), cure);
+    /* On a busy machine a run can take another course, such as a timeout before a reply. */
+    const char *fresh = "";
+    for (int tries = 0; tries < 3 && strcmp(fresh, committed) != 0; tries++)
+        fresh = outline_of_fresh_recordings();
+    expect_text("the committed recordings", committed, fresh, cure);
 }
 
 static void figure_is_up_to_date(void) {

@@ -6,7 +6,7 @@
 const FIGURE = { width: 860, height: 336, margin: 16, gap: 24, top: 104, boxHeight: 186 };
 const BOX_WIDTH = (FIGURE.width - 2 * FIGURE.margin - 3 * FIGURE.gap) / 4;
 const FRAME_SECONDS = 3;
-const SENTENCE_COLUMNS = 82;
+const SENTENCE_COLUMNS = 76;
 
 const PARTS = [
   { phase: "callbacks", title: "Run callbacks", list: "The queue", tone: "#0a5cc2" },
@@ -20,10 +20,14 @@ const PARTS = [
 /** @param {number} part */
 const leftOf = (part) => FIGURE.margin + part * (BOX_WIDTH + FIGURE.gap);
 
-/** @param {number} x @param {number} y @param {string} look @param {string} text */
+/**
+ * A name between backticks is set in the font for code.
+ * @param {number} x @param {number} y @param {string} look @param {string} text
+ */
 function svgText(x, y, look, text) {
   const safe = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  return `<text x="${x}" y="${y}" ${look}>${safe}</text>`;
+  const marked = safe.replace(/`(.*?)`/g, `<tspan class="code">$1</tspan>`);
+  return `<text x="${x}" y="${y}" ${look}>${marked}</text>`;
 }
 
 /** @param {number} x @param {number} y @param {number} width @param {number} height @param {string} look */
@@ -49,7 +53,11 @@ function figureRows(replay, index) {
   /** @type {FigureRow[]} */
   const wait = [
     { name: "loop", note: step.wait ? "asleep" : "awake", look: step.wait ? "lit" : "plain" },
-    { name: "waker", note: step.hasByte ? "● has a byte" : "empty", look: step.hasByte ? "lit" : "plain" },
+    {
+      name: "waker",
+      note: step.hasByte ? "● has a byte" : "empty",
+      look: step.hasByte ? "lit" : "plain",
+    },
   ];
   if (step.isOtherThread) wait.push({ name: step.actor, note: "● has news", look: "lit" });
   return [rows(queue, "callback"), rows(timeouts, "timeout"), wait, rows(handlers, "handler")];
@@ -89,7 +97,10 @@ function drawFigureTitle(part, isCurrent) {
 /** @param {Replay} replay @param {number} index @param {string} caption */
 function drawFrame(replay, index, caption) {
   const step = replay.steps[index];
-  const sentence = plainText(sentenceFor(step, true));
+  const words = sentenceFor(step, true).map((it) =>
+    typeof it === "string" ? it : `\`${it.code}\``,
+  );
+  const sentence = words.join("");
   const lines = sentence.match(new RegExp(`\\S.{0,${SENTENCE_COLUMNS}}(?= |$)`, "g")) ?? [];
   const current = PARTS.findIndex(({ phase }) => phase === step.phase);
   return [
@@ -115,7 +126,12 @@ function drawFigureBackground() {
       part ? `<path d="M${leftOf(part) - gap + 4} ${top + 17}h${gap - 8}" ${arrow}/>` : "",
     ]),
     `<path d="M${last + BOX_WIDTH / 2} ${bottom}v18H${first + BOX_WIDTH / 2}v-18" ${arrow}/>`,
-    svgText(width / 2, bottom + 34, `text-anchor="middle" font-size="13" fill="#59636e"`, "next turn"),
+    svgText(
+      width / 2,
+      bottom + 34,
+      `text-anchor="middle" font-size="13" fill="#59636e"`,
+      "next turn",
+    ),
   ].join("\n");
 }
 
@@ -127,7 +143,11 @@ function turnFigure() {
   });
   const frames = shown.map((index, i) => {
     const still = replay.steps[index].type === "byte" ? "" : ` opacity="0"`;
-    const frame = drawFrame(replay, index, `One turn of the loop: step ${i + 1} of ${shown.length}`);
+    const frame = drawFrame(
+      replay,
+      index,
+      `One turn of the loop: step ${i + 1} of ${shown.length}`,
+    );
     return `<g class="frame" style="animation-delay:${i * FRAME_SECONDS}s"${still}>\n${frame}\n</g>`;
   });
   const { width, height } = FIGURE;
@@ -135,6 +155,7 @@ function turnFigure() {
 <title>One turn of the loop: it runs callbacks, runs timeouts, waits until a thread wakes it, and runs handlers</title>
 <style>
 .title { font-size: 16px; font-weight: 600 }
+.code { font: 700 17px ui-monospace, monospace }
 .name { font: 600 13px ui-monospace, monospace }
 .note { font-size: 12px; text-anchor: end }
 @keyframes show { 0% { opacity: 1 } ${(100 / shown.length).toFixed(4)}%, 100% { opacity: 0 } }

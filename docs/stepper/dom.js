@@ -30,7 +30,9 @@ function fill(id, ...children) {
   byId(id).replaceChildren(...children.map(toNode));
 }
 
-/** @param {string} classes @param {() => void} action @param {...(Node | Words[number])} children */
+/**
+ * @param {string} classes @param {() => void} action @param {...(Node | Words[number])} children
+ */
 function makeButton(classes, action, ...children) {
   const button = make("button", classes, ...children);
   button.addEventListener("click", action);

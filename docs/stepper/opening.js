@@ -45,7 +45,10 @@ function show(recording, name) {
   player.goTo(0);
 }
 
-/** If the text is no recording, what was open stays open. @param {string} text @param {string} title */
+/**
+ * If the text is no recording, what was open stays open.
+ * @param {string} text @param {string} title
+ */
 function openText(text, title) {
   try {
     const recording = readRecording(text);

@@ -34,7 +34,10 @@ function drawSource({ sources }, { added, author }) {
   fill("source", ...lines);
 }
 
-/** Unless the reader has chosen some work, it shows the work that the step is about. @param {View} view */
+/**
+ * Unless the reader has chosen some work, it shows the work that the step is about.
+ * @param {View} view
+ */
 function drawOrigin(view) {
   const step = view.replay.steps[view.index];
   const subject = view.chosen ?? (step.entry ?? step.running?.entry ?? step.ready?.[0])?.work;

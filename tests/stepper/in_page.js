@@ -91,7 +91,9 @@ function compareWithReal(items, states) {
   return compared > 1000 ? "the same" : `only ${compared} steps`;
 }
 
-/** Each function of each recording, with the line that adds it. Times and line numbers may differ. */
+/**
+ * Each function of each recording, with the line that adds it. Times and line numbers may differ.
+ */
 function outlineOfShelf() {
   const lines = [...shelf].flatMap(([name, items]) => {
     const { events, sources, title, about, command } = readItems(items);

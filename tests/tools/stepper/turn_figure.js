@@ -30,7 +30,9 @@ function svgText(x, y, look, text) {
   return `<text x="${x}" y="${y}" ${look}>${marked}</text>`;
 }
 
-/** @param {number} x @param {number} y @param {number} width @param {number} height @param {string} look */
+/**
+ * @param {number} x @param {number} y @param {number} width @param {number} height @param {string} look
+ */
 const svgBox = (x, y, width, height, look) =>
   `<rect x="${x}" y="${y}" width="${width}" height="${height}" rx="7" ${look}/>`;
 

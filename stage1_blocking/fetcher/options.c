@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VERSION "1.0.0" /* CMake reads the project's version from this line */
+#define VERSION "1.1.0" /* CMake reads the project's version from this line */
 
 void options_add(struct options *options, struct option_rule rule) {
     arguments_add(&options->arguments, rule);

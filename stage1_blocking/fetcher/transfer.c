@@ -210,9 +210,9 @@ bool transfer_check_deadline(struct transfer *transfer, int fd) {
         transfer->read_to = 0;
         return false;
     }
+    /* If the request has not been sent, the server is not to blame for time lost to Ctrl-Z. */
     if (transfer->sent < transfer->url.request_size)
-        give_back_stopped_time(
-            transfer); /* the server could not answer what it had not been asked */
+        give_back_stopped_time(transfer);
     else if (!read_what_has_arrived(transfer, fd))
         return false;
     if (!has_time(transfer))

@@ -172,11 +172,14 @@ static const char *paused_reader(void) {
     int ends[2];
     must(pipe(ends) == 0, "pipe");
     struct command command =
-        fetcher(ARGS("--max-time", format("%f", scaled(1)), url("/bytes/500000"), url("/hold")));
+        needing_lookups(fetcher(ARGS("--max-time", format("%f", scaled(1)),
+                                     url_at("held.test", "/bytes/500000"), url("/hold"))));
     command.output_fd = ends[1];
     struct process *run = process_start(command);
     close(ends[1]);
-    WAIT_UNTIL(server_count(web(), "/hold") > 0 && net_readable(ends[0], 0.1), "some output", NULL);
+    WAIT_UNTIL(server_count(web(), "/hold") > 0, "a request for the second URL", NULL);
+    lookups_release(); /* only now, or mini.c could block in its output before it had asked */
+    WAIT_UNTIL(net_readable(ends[0], 0.1), "some output", NULL);
     server_release(web());
     sleep_seconds(scaled(1.1));
     char bytes[4096];

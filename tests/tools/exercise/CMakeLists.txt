@@ -4,7 +4,7 @@ include(recipes.cmake)
 
 # ---- What a check is linked with ----
 
-add_library(check_kit STATIC kit/part.c kit/in_order.c)
+add_library(check_kit STATIC kit/part.c kit/in_order.c kit/no_hidden_parts.c)
 target_include_directories(check_kit PUBLIC kit)
 target_link_libraries(check_kit PUBLIC harness_kit unit)
 
@@ -42,7 +42,9 @@ target_link_libraries(exercise_parts PUBLIC harness_kit)
 target_compile_definitions(exercise_parts PUBLIC "CHECKOUT=\"${IOLOOP_ROOT}\""
   "RECIPES=\"${recipes}\"" HAS_LOOP=$<TARGET_EXISTS:stage3_library>)
 
-add_executable(exercise main.c study.c checking.c running.c progress.c grade.c reports.c export.c)
+add_executable(exercise main.c study.c checking.c running.c progress.c
+  assignment.c candidates.c edition_pages.c export.c file_names.c grade.c handed_in.c marking.c
+  new_exercise.c paths.c printable.c reports.c)
 if(TARGET stage3_library) # stage 1 or 2, built alone, has no loop
   target_sources(exercise PRIVATE watching.c)
   target_link_libraries(exercise PRIVATE stage3_library)
@@ -93,3 +95,19 @@ if(TARGET stage5_library)
   add_exercise(5 "${CMAKE_CURRENT_SOURCE_DIR}/tests/first_format/0.2_year")
 endif()
 write_index(first-format-index.txt)
+
+set(index "")
+add_exercise(1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_hidden/0.3_sign")
+write_index(hidden-index.txt)
+
+# ---- The exam questions, which a student edition lacks ----
+
+if(IOLOOP_START STREQUAL IOLOOP_ROOT)
+  file(GLOB questions CONFIGURE_DEPENDS "${IOLOOP_ROOT}/docs/teaching/exam/*.c")
+  foreach(question IN LISTS questions)
+    get_filename_component(name "${question}" NAME_WE)
+    add_executable(exam_${name} "${question}")
+    target_link_libraries(exam_${name} PRIVATE fake_clock stage5_library)
+    target_compile_options(exam_${name} PRIVATE -Wno-unused-parameter) # to keep them short
+  endforeach()
+endif()

@@ -16,7 +16,8 @@ static struct finding read_part(const struct exercise *exercise, const char *con
     struct finding finding = {lines[0], lines[1],  lines[2],      lines[3],     lines[4],
                               lines[5], .why = "", .printed = "", .details = ""};
     char *rest;
-    finding.points = (int)strtol(lines[6], &rest, 10);
+    finding.is_hidden = strtol(lines[6], &rest, 10);
+    finding.points = (int)strtol(rest, &rest, 10);
     finding.step = (int)strtol(rest, &rest, 10);
     finding.threads = strtol(rest, &rest, 10);
     finding.no_sanitizer = strtol(rest, &rest, 10);
@@ -30,14 +31,14 @@ static struct finding read_part(const struct exercise *exercise, const char *con
     return finding;
 }
 
-struct report list_parts(const struct exercise *exercise) {
+struct report list_all_parts(const struct exercise *exercise) {
     const char *check = build_starter_check(exercise);
     struct process *run = process_run((struct command){
         .program = check, .env = checking_environment(NULL).items, .is_tool = true});
     if (run->exit_code != 0)
         refuse("the check for %s does not run here: %s", exercise->id, run->err.data);
     struct args lines = lines_of(run->out.data);
-    struct report report = {exercise, .warnings = "", .caveat = "",
+    struct report report = {exercise, .warnings = "", .caveat = "", .slip_percent = SLIP_PERCENT,
                             .count = lines.count / LINES_PER_PART};
     report.findings = lasting(report.count * sizeof *report.findings);
     for (size_t i = 0; i < report.count; i++) {
@@ -45,6 +46,11 @@ struct report list_parts(const struct exercise *exercise) {
         report.points += report.findings[i].points;
     }
     return report;
+}
+
+struct report list_parts(const struct exercise *exercise) {
+    struct report report = list_all_parts(exercise);
+    return without_hidden_parts(&report);
 }
 
 const struct finding *part_named(const struct report *report, const char *name) {
@@ -136,7 +142,7 @@ static void run_parts(struct report *report, struct build *build, const struct p
 }
 
 struct report assess(const struct exercise *exercise, struct args paths, struct plan plan) {
-    struct report report = list_parts(exercise);
+    struct report report = plan.with_hidden ? list_all_parts(exercise) : list_parts(exercise);
     if (!plan.valgrind && !has_asan())
         report.caveat = "ASan does not work here, so leaks and bad pointers may go unseen.\n";
     struct build build = {{exercise, paths, NULL}, .folder = scratch_folder()};

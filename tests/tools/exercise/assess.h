@@ -6,7 +6,8 @@
 #include "finding.h"
 
 /* A slip is a leak, in however many parts, or the failure of a part that has no points. Each costs
- * this share of the points earned, and together they cost at most SLIPS_MAX_PERCENT. */
+ * this share of the points earned, unless --slip gives another. Together they cost at most
+ * SLIPS_MAX_PERCENT, or one share if that is more. */
 enum { SLIP_PERCENT = 20, SLIPS_MAX_PERCENT = 50 };
 
 struct report {
@@ -17,7 +18,7 @@ struct report {
     struct finding *findings;
     size_t count;
     int points, score; /* the score is the findings' scores less the penalty */
-    int slips, penalty;
+    int slips, slip_percent, penalty;
     bool is_complete; /* every part was run */
     bool passed;      /* no part that was run failed, and at least one passed */
 };
@@ -30,6 +31,7 @@ struct plan {
 
     bool keep_going;
     bool valgrind;
+    bool with_hidden;    /* the instructor's hidden parts too; they come after the others */
     bool no_scenarios;   /* leave out the parts that run the harness */
     double hang_seconds; /* for `part`, or else for all: a hang is expected, so wait this long */
 };
@@ -39,12 +41,14 @@ struct report assess(const struct exercise *exercise, struct args paths, struct 
 
 /* A report in which nothing has been run. */
 struct report list_parts(const struct exercise *exercise);
+struct report list_all_parts(const struct exercise *exercise); /* hidden ones too */
 
 const struct finding *part_named(const struct report *report, const char *name); /* or NULL */
 const struct finding *first_failure(const struct report *report);                /* or NULL */
 
 /* score.c */
 void add_up(struct report *report);
-const char *describe_slips(const struct report *report); /* a sentence, or "" */
+struct report without_hidden_parts(const struct report *report); /* a copy, added up again */
+const char *describe_slips(const struct report *report);         /* a sentence, or "" */
 
 #endif

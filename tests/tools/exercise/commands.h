@@ -3,6 +3,7 @@
 #define EXERCISE_COMMANDS_H
 
 #include "assess.h"
+#include "assignment.h"
 
 /* What a learner asked for. */
 struct study_request {
@@ -36,14 +37,14 @@ int study_watch(const struct study_request *request);
 int study_run(const struct study_request *request);
 int study_debug(const struct study_request *request);
 
-/* grade.c. `folders` ends with NULL. Any of the rest may be NULL. */
-struct grading {
-    const char *only; /* IDs or stages, with commas between */
-    const char *json, *csv;
-};
-int grade(const char *const *folders, struct grading grading);
+/* grade.c. `entries` ends with NULL. */
+int grade(const char *const *entries, const struct instructor_options *options);
 
 /* export.c */
-int export_edition(const char *folder);
+int export_edition(const char *folder, const struct instructor_options *options);
+int export_autograder(const char *folder, const struct instructor_options *options);
+
+/* new_exercise.c. `title` may be NULL. */
+int new_exercise(const char *id, const char *name, const char *title);
 
 #endif

@@ -1,8 +1,10 @@
-/* Writes the student edition. Only the project's own entries are copied, so the git history, work/
- * and anything else that an instructor keeps at the top stay behind. */
+/* Writes the student edition, and the autograder that holds one. Only the project's own entries are
+ * copied, so the git history, work/ and anything else at the top stay behind. */
 #include "commands.h"
+#include "edition.h"
+#include "paths.h"
+#include "printable.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,34 +13,77 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const entries[] = {
-    "CMakeLists.txt", "README.md",       "LICENSE",           "stage1_blocking", "stage2_selector",
-    "stage3_ioloop",  "stage4_periodic", "stage5_autoreload", "tests",           "docs",
-    ".cmake",         ".clang-format",   ".clang-tidy",       ".gitignore"};
+#define TEMPLATES CHECKOUT "/tests/tools/exercise"
 
-/* Solutions, editors' backups of anything, and build folders, which hold compiled solutions. */
-static bool stays_behind(const char *folder, const char *name) {
-    return strcmp(name, "answers") == 0 || *name == '.' || ends_with(name, "~") ||
-           file_exists(format("%s/%s/CMakeCache.txt", folder, name));
+static const char *const entries[] = {
+    "CMakeLists.txt",    "README.md",       "CHANGELOG.md",  "LICENSE",
+    "stage1_blocking",   "stage2_selector", "stage3_ioloop", "stage4_periodic",
+    "stage5_autoreload", "tests",           "docs",          ".cmake",
+    ".clang-format",     ".clang-tidy",     ".gitignore"};
+
+/* ---- What stays behind ---- */
+
+/* These also match copies, such as answers.old/ and `teaching 2.md`. */
+bool is_for_teachers(const char *name) {
+    return matches(name, "(^|/)answers(/|$)|^docs/teaching|"
+                         "/([0-9]+\\.[0-9]+_[^/]+|lab|capstone)/(answers|hidden)|"
+                         "^tests/tools/exercise/(README\\.md|gradescope|github)");
 }
 
+/* Editors' backups may hold anything, and build folders hold compiled solutions. */
+static bool is_leftover(const char *name) {
+    return matches(name, "/[.#]|(~|\\.bak|\\.orig|\\.rej)$") ||
+           file_exists(format(CHECKOUT "/%s/CMakeCache.txt", name));
+}
+
+static bool is_not_chosen(const struct assignment *assignment, const char *name) {
+    if (!assignment->is_subset ||
+        !matches(name, "^stage[^/]+/(lab|capstone|exercises/[0-9]+\\.[0-9]+_[^/]+)$"))
+        return false;
+    for (size_t i = 0; i < assignment->count; i++) {
+        if (ends_with(assignment->tasks[i].exercise->folder, format("/%s", name)))
+            return false;
+    }
+    return true;
+}
+
+static bool stays_behind(const struct edition *edition, const char *name) {
+    bool is_needed = edition->has_hidden_parts && matches(name, "^stage.*/hidden(/|$)");
+    return (is_for_teachers(name) && !is_needed) || is_leftover(name) ||
+           is_not_chosen(edition->assignment, name);
+}
+
+/* ---- Copying ---- */
+
 /* Links are not copied, since one could lead to a solution. */
-static void copy(const char *from, const char *to) {
+static void copy(const struct edition *edition, const char *name, struct args *pages) {
+    const char *from = format(CHECKOUT "/%s", name), *to = format("%s/%s", edition->folder, name);
     struct stat info;
-    must(lstat(from, &info) == 0, from);
+    struct args names = {0};
+    if (stays_behind(edition, name) || lstat(from, &info) < 0)
+        return;
     if (S_ISREG(info.st_mode))
         file_copy(from, to);
-    if (!S_ISDIR(info.st_mode))
-        return;
-    DIR *folder = opendir(from);
-    if (!folder)
-        call_failed(from);
-    must(mkdir(to, 0777) == 0, to);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (!stays_behind(from, entry->d_name))
-            copy(format("%s/%s", from, entry->d_name), format("%s/%s", to, entry->d_name));
-    }
-    closedir(folder);
+    if (S_ISREG(info.st_mode) && ends_with(name, ".md"))
+        args_add(pages, name);
+    if (S_ISDIR(info.st_mode))
+        must(list_folder(from, &names) && mkdir(to, 0777) == 0, to);
+    for (size_t i = 0; i < names.count; i++)
+        copy(edition, format("%s/%s", name, names.items[i]), pages);
+}
+
+static void write_in(const char *folder, const char *name, const char *text) {
+    file_write(format("%s/%s", folder, name), text, strlen(text));
+}
+
+static void write_edition(const struct edition *edition) {
+    struct args pages = {0};
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        copy(edition, entries[i], &pages);
+    for (size_t i = 0; i < pages.count; i++)
+        mend_page(edition, pages.items[i]);
+    if (edition->assignment->text)
+        write_in(edition->folder, ASSIGNMENT_FILE, edition->assignment->text);
 }
 
 static bool is_inside(const char *path, const char *folder) {
@@ -47,29 +92,77 @@ static bool is_inside(const char *path, const char *folder) {
            starts_with(inner, format("%s/", outer));
 }
 
-static bool is_empty(const char *path) {
-    DIR *folder = opendir(path);
-    int count = 0;
-    while (folder && readdir(folder))
-        count++;
-    return folder && closedir(folder) == 0 && count == 2; /* . and .. */
-}
-
-int export_edition(const char *folder) {
+static void make_empty_folder(const char *folder) {
+    struct args names = {0};
     bool is_new = mkdir(folder, 0777) == 0;
     if (!is_new && errno != EEXIST)
-        refuse("cannot make %s: %s", folder, strerror(errno));
-    if (!is_empty(folder))
-        refuse("%s is in the way; name a new or empty folder", folder);
+        refuse("cannot make %s: %s", printable(folder), strerror(errno));
+    if (!list_folder(folder, &names) || names.count > 0)
+        refuse("%s is in the way; name a new or empty folder", printable(folder));
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (!is_inside(folder, format(CHECKOUT "/%s", entries[i])))
             continue;
         if (is_new)
             rmdir(folder);
-        refuse("%s is inside %s, which is to be copied", folder, entries[i]);
+        refuse("%s is inside %s, which is to be copied", printable(folder), entries[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(entries); i++)
-        copy(format(CHECKOUT "/%s", entries[i]), format("%s/%s", folder, entries[i]));
-    printf("Wrote a student edition to %s\n", folder);
+}
+
+static const char *read_template(const char *name) {
+    const char *path = format(TEMPLATES "/%s", name);
+    if (!file_exists(path))
+        refuse("this is a student edition, which has no %s", name);
+    return file_text(path);
+}
+
+/* ---- The commands ---- */
+
+/* The workflow checks work/, so git must keep that, though not the runner's own files in it. */
+static void add_workflow(const char *folder, const char *workflow) {
+    must(mkdir(format("%s/.github", folder), 0777) == 0 &&
+             mkdir(format("%s/.github/workflows", folder), 0777) == 0,
+         folder);
+    write_in(folder, ".github/workflows/check.yml", workflow);
+    write_in(folder, ".gitignore",
+             replaced(file_text(CHECKOUT "/.gitignore"), "/work/\n", "/work/**/.*\n"));
+}
+
+int export_edition(const char *folder, const struct instructor_options *options) {
+    struct assignment assignment = read_assignment(options);
+    const char *workflow = options->actions ? read_template("github/check.yml") : NULL;
+    make_empty_folder(folder);
+    write_edition(&(struct edition){folder, &assignment, .has_hidden_parts = false});
+    if (workflow)
+        add_workflow(folder, workflow);
+    printf("Wrote a student edition to %s\n", printable(folder));
+    return EXIT_SUCCESS;
+}
+
+static void write_script(const char *folder, const char *name, const char *text) {
+    write_in(folder, name, text);
+    must(chmod(format("%s/%s", folder, name), 0755) == 0, name);
+}
+
+int export_autograder(const char *folder, const struct instructor_options *options) {
+    if (!options->only)
+        refuse("autograder needs --only, to say what to grade");
+    struct assignment assignment = read_assignment(options);
+    const char *setup = read_template("gradescope/setup.sh");
+    const char *run = read_template("gradescope/run_autograder");
+    struct args ids = {0};
+    for (size_t i = 0; i < assignment.count; i++)
+        args_add(&ids, assignment.tasks[i].exercise->id);
+    run = replaced(run, "\nonly=1.3,1.4\n", format("\nonly=%s\n", joined(ids, ",")));
+    run = replaced(run, "=after_published\n", format("=%s\n", assignment.visibility));
+
+    make_empty_folder(folder);
+    struct edition edition = {format("%s/ioloop", folder), &assignment, .has_hidden_parts = true};
+    must(mkdir(edition.folder, 0777) == 0, edition.folder);
+    write_edition(&edition);
+    write_script(folder, "setup.sh", setup);
+    write_script(folder, "run_autograder", run);
+    printf("Wrote an autograder to %s. It has any hidden parts, so keep it from students.\n"
+           "Make the file for Gradescope with:\n  (cd %s && zip -qr ../autograder.zip .)\n",
+           printable(folder), printable(shell_quoted(folder)));
     return EXIT_SUCCESS;
 }

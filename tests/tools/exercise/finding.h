@@ -18,7 +18,7 @@ struct finding {
     const char *name, *about, *cause, *crash_cause, *program, *scenarios;
     int points, step;
     double seconds;
-    bool threads, no_sanitizer;
+    bool threads, no_sanitizer, is_hidden;
 
     enum result result;
     enum sanitizer sanitizer; /* that of the run which gave the result */

@@ -26,12 +26,21 @@ static const char help[] =
     "    --valgrind           with check, debug or run: use Valgrind\n"
     "    --work DIR           keep your files in DIR, and not in the checkout's work/\n\n"
     "For an instructor:\n"
-    "  grade DIR...           score each submitted folder; this runs its code, so use a container\n"
-    "    --only LIST          just these, such as 1.3,1.4,2,lab3; a lab counts only if it is "
-    "named\n"
-    "    --json FILE          write Gradescope's results.json, for one DIR\n"
-    "    --csv FILE           write a row for each DIR\n"
-    "  export DIR             write a student edition, with no solutions, to a new folder\n\n"
+    "  grade SUBMISSION...    score folders, archives or files; this runs them, so use a "
+    "container\n"
+    "    --csv FILE           write a row for each student\n"
+    "    --json FILE          write Gradescope's results.json, for one student\n"
+    "  export DIR             write a student edition, with nothing that is meant for teachers\n"
+    "    --actions            add a GitHub Actions workflow that checks work/\n"
+    "  autograder DIR         write the folder to zip for Gradescope\n"
+    "  new ID NAME [TITLE]    add an exercise, as in: new 3.5 debounce\n"
+    "  With grade, export and autograder:\n"
+    "    --only LIST          just these, such as 1.3,2,labs,capstone; a lab counts only if named\n"
+    "    --weights LIST       the points that each is worth, such as 1.3=5,2=7.5,capstone=60\n"
+    "    --slip PERCENT       what a leak, or a failed part with no points, costs; usually 20\n"
+    "    --visibility WHEN    not with export: when Gradescope shows hidden parts; "
+    "after_published\n"
+    "                         (the default), after_due_date, hidden or visible\n\n"
     "Example:\n"
     "  exercise start lab1\n";
 
@@ -80,6 +89,37 @@ static int study(struct args operands, struct study_request *request) {
     refuse("there is no command %s; see --help", escaped(command, strlen(command)));
 }
 
+static int instruct(struct args operands, const struct instructor_options *options) {
+    const char *command = operands.items[0];
+    if (options->actions && strcmp(command, "export") != 0)
+        refuse("--actions is for export");
+    if (strcmp(command, "grade") == 0)
+        return grade(operands.items + 1, options);
+    if (options->json || options->csv)
+        refuse("--json and --csv are for grade");
+    if (operands.count != 2)
+        refuse("%s takes one DIR", command);
+    if (strcmp(command, "autograder") == 0)
+        return export_autograder(operands.items[1], options);
+    if (options->visibility)
+        refuse("--visibility is for grade and autograder; a student edition has no hidden parts");
+    return export_edition(operands.items[1], options);
+}
+
+static void set_instructor_option(struct instructor_options *options, int letter,
+                                  const char *value) {
+    static const char letters[] = "oesijc";
+    const char **const fields[] = {&options->only,       &options->weights, &options->slip,
+                                   &options->visibility, &options->json,    &options->csv};
+    if (letter == 'A') {
+        options->actions = true;
+        return;
+    }
+    const char **field = fields[strchr(letters, letter) - letters];
+    bool is_list = field == &options->only || field == &options->weights;
+    *field = is_list && *field ? format("%s,%s", *field, value) : value;
+}
+
 /* After `run ID` and any of our own two options, the words are the program's. */
 static bool is_for_the_program(struct args operands, const char *next) {
     return operands.count == 2 && strcmp(operands.items[0], "run") == 0 && next &&
@@ -88,11 +128,15 @@ static bool is_for_the_program(struct args operands, const char *next) {
 }
 
 static struct args read_options(int argc, char **argv, struct study_request *request,
-                                struct grading *grading) {
+                                struct instructor_options *teaching) {
     static const struct option options[] = {{"work", required_argument, NULL, 'w'},
                                             {"only", required_argument, NULL, 'o'},
                                             {"json", required_argument, NULL, 'j'},
                                             {"csv", required_argument, NULL, 'c'},
+                                            {"weights", required_argument, NULL, 'e'},
+                                            {"slip", required_argument, NULL, 's'},
+                                            {"visibility", required_argument, NULL, 'i'},
+                                            {"actions", no_argument, NULL, 'A'},
                                             {"watch", no_argument, NULL, 'W'},
                                             {"all", no_argument, NULL, 'a'},
                                             {"valgrind", no_argument, NULL, 'v'},
@@ -115,9 +159,7 @@ static struct args read_options(int argc, char **argv, struct study_request *req
         else if (found == 'w')
             request->work = optarg;
         else
-            *(found == 'o'   ? &grading->only
-              : found == 'j' ? &grading->json
-                             : &grading->csv) = optarg;
+            set_instructor_option(teaching, found, optarg);
     }
     args_add_all(&operands, (const char *const *)argv + optind);
     return operands;
@@ -127,8 +169,8 @@ int main(int argc, char **argv) {
     machine_prepare();
     expect_set_title("the exercise runner itself, and not your code");
     struct study_request request = {.invoked_as = shell_quoted(argv[0])};
-    struct grading grading = {0};
-    struct args operands = read_options(argc, argv, &request, &grading);
+    struct instructor_options teaching = {0};
+    struct args operands = read_options(argc, argv, &request, &teaching);
     if (operands.count == 0) {
         fputs(help, stderr);
         return EXIT_USAGE;
@@ -139,15 +181,16 @@ int main(int argc, char **argv) {
     const char *command = operands.items[0];
     if ((request.watch || request.all) && strcmp(command, "check") != 0)
         refuse("--watch and --all are for check");
-    if (strcmp(command, "grade") == 0 && request.valgrind)
+    if (request.valgrind && is_listed(words_of("grade export autograder new"), command))
         refuse("--valgrind is for check, debug and run");
-    if (strcmp(command, "grade") == 0)
-        return grade(operands.items + 1, grading);
-    if (grading.only || grading.json || grading.csv)
-        refuse("--only, --json and --csv are for grade");
-    if (strcmp(command, "export") != 0)
+    if (is_listed(words_of("grade export autograder"), command))
+        return instruct(operands, &teaching);
+    if (teaching.only || teaching.weights || teaching.slip || teaching.visibility ||
+        teaching.json || teaching.csv || teaching.actions)
+        refuse("that option is for grade, export or autograder; see --help");
+    if (strcmp(command, "new") != 0)
         return study(operands, &request);
-    if (operands.count != 2)
-        refuse("export takes one DIR");
-    return export_edition(operands.items[1]);
+    if (operands.count < 3 || operands.count > 4)
+        refuse("new takes an ID, a NAME and perhaps a TITLE, as in: new 3.5 debounce");
+    return new_exercise(operands.items[1], operands.items[2], operands.items[3]);
 }

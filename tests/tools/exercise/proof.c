@@ -72,6 +72,7 @@ static struct args answers_named(const char *pattern) {
 }
 
 static struct report assess_compiling(struct args paths, struct plan plan) {
+    plan.with_hidden = true;
     struct report report = assess(exercise, paths, plan);
     expect_set_context(NULL);
     if (report.obstacle)
@@ -143,7 +144,8 @@ static void expect_first_failure(const struct report *report) {
 static void prove_starter(void) {
     expect_case("the starter");
     struct args paths = files_in(exercise, exercise->folder);
-    struct plan plan = {.step = exercise->is_lab, .keep_going = !exercise->is_lab};
+    struct plan plan = {
+        .step = exercise->is_lab, .keep_going = !exercise->is_lab, .with_hidden = true};
     bool may_be_empty = recipe_value(exercise, "own_main");
     struct report report =
         may_be_empty ? assess(exercise, paths, plan) : assess_compiling(paths, plan);
@@ -227,7 +229,7 @@ static void prove_wrong(const struct report *parts, const struct edit *edit) {
 }
 
 static void prove_wrong_answers(void) {
-    struct report parts = list_parts(exercise);
+    struct report parts = list_all_parts(exercise);
     struct args bases = {0}, files = answers_named("wrong_*");
     const struct edit *edit = edits_read(in_answers("wrong.txt"))->next;
     expect_true(edit, "at least one wrong answer", NULL);
@@ -264,9 +266,9 @@ static void prove_steps(void) {
 static void prove_skeleton_earns_nothing(void) {
     if (!exercise->is_lab || !begin_case("the skeleton, on every step"))
         return;
-    struct report report =
-        assess(exercise, files_in(exercise, exercise->folder),
-               (struct plan){.keep_going = true, .hang_seconds = 4 * HANG_SECONDS});
+    struct report report = assess(
+        exercise, files_in(exercise, exercise->folder),
+        (struct plan){.keep_going = true, .with_hidden = true, .hang_seconds = 4 * HANG_SECONDS});
     for (size_t i = 0; i < report.count; i++)
         expect_number(format("its score for %s", report.findings[i].name), report.findings[i].score,
                       0, NULL);

@@ -122,6 +122,11 @@ function(write_recipe)
   list(TRANSFORM arg_GIVEN PREPEND "${folder}/")
   set(libraries ${arg_LINKS} check_helpers${stage})
 
+  file(GLOB hidden CONFIGURE_DEPENDS "${folder}/hidden/*.c")
+  if(hidden) # hidden/check.c includes the other one
+    list(REMOVE_ITEM checks "${folder}/check.c")
+    list(APPEND checks ${hidden})
+  endif()
   add_library(check_${id} OBJECT ${checks})
   target_include_directories(check_${id} PUBLIC "${folder}")
   target_link_libraries(check_${id} PUBLIC ${libraries})

@@ -1,105 +1,148 @@
-/* JSON and CSV. */
+/* Plain text, JSON and CSV. */
 #include "reports.h"
+
+#include "printable.h"
 
 #include <string.h>
 
+/* The parts that failed, each after `before`, or else why nothing was run. */
+static struct args failures_in(const struct report *report, const char *before) {
+    struct args failures = {0};
+    for (size_t i = 0; i < report->count && !report->obstacle; i++) {
+        const struct finding *part = &report->findings[i];
+        if (is_failure(part))
+            args_add(&failures,
+                     format("%s%s%s", before, part->name, part->result == LEAKED ? " (leak)" : ""));
+    }
+    return failures;
+}
+
+/* For a compiler's error, the line that follows says which. */
+static const char *obstacle_in_brief(const struct report *report) {
+    struct args lines = lines_of(report->obstacle);
+    return format("%s%s%.150s", lines.items[0], lines.count > 1 ? " " : "",
+                  lines.count > 1 ? lines.items[1] : "");
+}
+
+/* ---- Plain text ---- */
+
+void write_text(FILE *file, const struct submission *submission) {
+    fprintf(file, "%3.10g of %.10g  %s\n", submission->score, submission->points,
+            printable(submission->name));
+    for (const struct mark *mark = submission->marks; mark < submission->marks + submission->count;
+         mark++) {
+        const struct report *report = &mark->report;
+        struct args failures = failures_in(report, "");
+        if (mark->is_missing || (!report->obstacle && failures.count == 0))
+            continue;
+        const char *why = report->obstacle ? obstacle_in_brief(report)
+                                           : format("Failed: %s.", joined(failures, ", "));
+        fprintf(file, "      %s: %.10g of %.10g. %s%s\n", report->exercise->id, mark->score,
+                mark->points, printable(why),
+                report->penalty ? format(" Slips cost %.4g.", report->penalty * mark->scale) : "");
+    }
+    for (size_t i = 0; i < submission->notes.count; i++)
+        fprintf(file, "      %s\n", printable(submission->notes.items[i]));
+}
+
 /* ---- JSON ---- */
 
-/* A program can print any bytes, and JSON must be UTF-8. So all but ASCII is shown as \xNN. */
-static void write_string(FILE *file, const char *text) {
-    putc('"', file);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '\n')
-            fputs("\\n", file);
-        else if (*c == '"' || *c == '\\')
-            fprintf(file, "\\%c", *c);
-        else if (*c < ' ' || *c > '~')
-            fprintf(file, "\\\\x%02x", *c);
-        else
-            putc(*c, file);
-    }
-    putc('"', file);
+static const char *json_string(const char *text) {
+    text = replaced(replaced(printable_lines(text), "\\", "\\\\"), "\"", "\\\"");
+    return format("\"%s\"", replaced(text, "\n", "\\n"));
 }
 
-static void write_test(FILE *file, const char *name, int score, int points, bool passed,
-                       const char *output) {
-    fputs("\n    {\"name\": ", file);
-    write_string(file, name);
-    fprintf(file, ", \"score\": %d, \"max_score\": %d, \"status\": \"%s\", \"output\": ", score,
-            points, passed ? "passed" : "failed");
-    write_string(file, output);
-    fputs("}", file);
+struct test {
+    const char *name, *output, *visibility;
+    double score, points;
+    bool passed;
+};
+
+static const char *json_test(struct test test) {
+    return format("    {\"name\": %s, \"score\": %.6g, \"max_score\": %.6g, \"status\": \"%s\", "
+                  "\"visibility\": \"%s\", \"output\": %s}",
+                  json_string(test.name), test.score, test.points,
+                  test.passed ? "passed" : "failed", test.visibility, json_string(test.output));
 }
 
-/* A part shows as passed if it has its points. The tests' scores add up to the report's. */
-static void write_tests(FILE *file, const struct report *report) {
-    const char *id = report->exercise->id;
-    for (size_t i = 0; i < report->count; i++) {
-        const struct finding *part = &report->findings[i];
-        const char *output =
-            format("%s%s%s", part->why, is_failure(part) ? part->printed : "", part->details);
-        fputs(i > 0 ? "," : "", file);
-        write_test(
-            file, format("%s %s: %s", id, part->name, part->about), part->score, part->points,
-            part->points > 0 ? part->score > 0 : part->result != NOT_RUN && !is_failure(part),
-            report->obstacle ? report->obstacle : output);
-    }
-    if (report->penalty > 0) {
-        fputs(",", file);
-        write_test(file, format("%s slips", id), -report->penalty, 0, false,
-                   describe_slips(report));
-    }
+/* A part shows as passed if it has its points. */
+static struct test test_for(const struct mark *mark, const struct finding *part,
+                            const char *visibility) {
+    const char *output =
+        format("%s%s%s", part->why, is_failure(part) ? part->printed : "", part->details);
+    return (struct test){format("%s %s: %s", mark->report.exercise->id, part->name, part->about),
+                         mark->report.obstacle ? mark->report.obstacle : output,
+                         visibility,
+                         part->score * mark->scale,
+                         part->points * mark->scale,
+                         part->points > 0 ? part->score > 0
+                                          : part->result != NOT_RUN && !is_failure(part)};
 }
 
-void write_json(FILE *file, const struct submission *submission) {
+/* The visible tests are what they would be with no hidden parts. The scores add up to the mark's.
+ */
+static void add_tests(struct args *tests, const struct mark *mark, const char *visibility) {
+    const struct report *shown = &mark->shown, *all = &mark->report;
+    for (size_t i = 0; i < shown->count; i++)
+        args_add(tests, json_test(test_for(mark, &shown->findings[i], "visible")));
+    if (shown->penalty > 0)
+        args_add(tests, json_test((struct test){format("%s slips", all->exercise->id),
+                                                describe_slips(shown), "visible",
+                                                .score = -shown->penalty * mark->scale}));
+    int rest = all->score - shown->score;
+    for (size_t i = shown->count; i < all->count; i++) {
+        args_add(tests, json_test(test_for(mark, &all->findings[i], visibility)));
+        rest -= all->findings[i].score;
+    }
+    if (rest != 0)
+        args_add(tests, json_test((struct test){
+                            format("%s slips, with the hidden parts", all->exercise->id),
+                            describe_slips(all), visibility, .score = rest * mark->scale}));
+}
+
+void write_json(FILE *file, const struct submission *submission, const char *visibility) {
+    struct args tests = {0}, notes = {0};
+    for (size_t i = 0; i < submission->count; i++)
+        add_tests(&tests, &submission->marks[i], visibility);
+    for (size_t i = 0; i < submission->notes.count; i++)
+        args_add(&notes, printable(submission->notes.items[i]));
     fprintf(file,
-            "{\n  \"score\": %d,\n  \"test_name_format\": \"text\",\n"
-            "  \"test_output_format\": \"text\",\n  \"tests\": [",
-            submission->score);
-    for (size_t i = 0; i < submission->count; i++) {
-        fputs(i > 0 ? "," : "", file);
-        write_tests(file, &submission->reports[i]);
-    }
-    fputs("\n  ]\n}\n", file);
+            "{\n  \"score\": %.10g,\n  \"output\": %s,\n  \"output_format\": \"text\",\n"
+            "  \"test_name_format\": \"text\",\n  \"test_output_format\": \"text\",\n"
+            "  \"stdout_visibility\": \"hidden\",\n  \"extra_data\": {\"submission\": %s},\n"
+            "  \"tests\": [\n%s\n  ]\n}\n",
+            submission->score, json_string(joined(notes, "\n")), json_string(submission->name),
+            joined(tests, ",\n"));
 }
 
 /* ---- CSV ---- */
 
 /* A spreadsheet takes a cell that starts with = + - or @ for a formula, even in quotes, and one
  * that starts with 0 for a number, so that 007 becomes 7. After an apostrophe, it does neither. */
-static void write_cell(FILE *file, const char *text) {
-    bool at_risk = *text && strchr("=+-@0", text[strspn(text, " \t\r\n")]);
-    fprintf(file, "\"%s%s\"", at_risk ? "'" : "", replaced(text, "\"", "\"\""));
+static const char *csv_cell(const char *raw) {
+    const char *text = printable(raw);
+    bool at_risk = *text && strchr("=+-@0", text[strspn(text, " ")]);
+    return format("\"%s%s\"", at_risk ? "'" : "", replaced(text, "\"", "\"\""));
 }
 
 void write_csv_heading(FILE *file, const struct submission *submission) {
     fputs("submission", file);
     for (size_t i = 0; i < submission->count; i++)
-        fprintf(file, ",exercise %s", submission->reports[i].exercise->id);
-    fputs(",score,out of,failed\r\n", file);
-}
-
-static const char *failures_in(const struct report *report) {
-    const char *id = report->exercise->id, *text = "";
-    if (report->obstacle)
-        return format("%s: %.*s; ", id, (int)strcspn(report->obstacle, "\n"), report->obstacle);
-    for (size_t i = 0; i < report->count; i++) {
-        const struct finding *part = &report->findings[i];
-        if (is_failure(part))
-            text = format("%s%s %s%s; ", text, id, part->name,
-                          part->result == LEAKED ? " (leak)" : "");
-    }
-    return text;
+        fprintf(file, ",exercise %s", submission->marks[i].report.exercise->id);
+    fputs(",score,out of,failed,notes,needs a look\r\n", file);
 }
 
 void write_csv_row(FILE *file, const struct submission *submission) {
-    write_cell(file, submission->name);
-    const char *failures = "";
+    struct args failures = {0};
+    fputs(csv_cell(submission->name), file);
     for (size_t i = 0; i < submission->count; i++) {
-        fprintf(file, ",%d", submission->reports[i].score);
-        failures = format("%s%s", failures, failures_in(&submission->reports[i]));
+        const struct report *report = &submission->marks[i].report;
+        fprintf(file, ",%.10g", submission->marks[i].score);
+        if (report->obstacle)
+            args_add(&failures, format("%s: %s", report->exercise->id, obstacle_in_brief(report)));
+        args_add_all(&failures, failures_in(report, format("%s ", report->exercise->id)).items);
     }
-    fprintf(file, ",%d,%d,", submission->score, submission->points);
-    write_cell(file, format("%.*s", *failures ? (int)strlen(failures) - 2 : 0, failures));
-    fputs("\r\n", file);
+    fprintf(file, ",%.10g,%.10g,%s,%s,%s\r\n", submission->score, submission->points,
+            csv_cell(joined(failures, "; ")), csv_cell(joined(submission->notes, "; ")),
+            submission->needs_a_look ? "yes" : "");
 }

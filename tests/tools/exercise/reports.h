@@ -1,21 +1,17 @@
-/* Writes marks for other programs to read. Names and output come from students, and stay text. */
+/* Writes marks. Names and output come from students, and stay text. */
 #ifndef EXERCISE_REPORTS_H
 #define EXERCISE_REPORTS_H
 
-#include "assess.h"
+#include "marking.h"
 
 #include <stdio.h>
 
-/* One submitted folder. */
-struct submission {
-    const char *name;
-    struct report *reports;
-    size_t count;
-    int score, points;
-};
+/* For the instructor to read: the total, where points were lost, and the notes. */
+void write_text(FILE *file, const struct submission *submission);
 
-/* Gradescope's results.json, with a test for each part, and one for what slips cost. */
-void write_json(FILE *file, const struct submission *submission);
+/* Gradescope's results.json, with a test for each part, and one for what slips cost. Whatever
+ * depends on a hidden part is in a test that has this visibility. */
+void write_json(FILE *file, const struct submission *submission, const char *visibility);
 
 /* RFC 4180. The heading is for submissions with the same exercises as this one. */
 void write_csv_heading(FILE *file, const struct submission *submission);

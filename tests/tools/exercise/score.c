@@ -25,12 +25,15 @@ static bool deserves_skipped_points(const struct report *report) {
     return right > 0 && wrong == 0;
 }
 
-/* To the nearest point. Slips never take the last one. */
-static int penalty_for(int slips, int earned) {
-    int percent =
-        slips * SLIP_PERCENT < SLIPS_MAX_PERCENT ? slips * SLIP_PERCENT : SLIPS_MAX_PERCENT;
-    int penalty = (earned * percent + 50) / 100;
-    return penalty < earned ? penalty : 0;
+static int most_for_slips(const struct report *report) {
+    return report->slip_percent > SLIPS_MAX_PERCENT ? report->slip_percent : SLIPS_MAX_PERCENT;
+}
+
+/* To the nearest point. Slips take the last one only if a slip is to cost everything. */
+static int penalty_for(const struct report *report, int earned) {
+    int percent = report->slips * report->slip_percent, most = most_for_slips(report);
+    int penalty = (earned * (percent < most ? percent : most) + 50) / 100;
+    return penalty < earned || most == 100 || earned == 0 ? penalty : earned - 1;
 }
 
 void add_up(struct report *report) {
@@ -43,11 +46,24 @@ void add_up(struct report *report) {
         earned += each->score;
         report->slips += is_broken(each);
     }
-    report->penalty = penalty_for(report->slips, earned);
+    report->penalty = penalty_for(report, earned);
     report->score = earned - report->penalty;
     report->is_complete = count_results(report, NOT_RUN) == 0;
     report->passed =
         !report->obstacle && !first_failure(report) && count_results(report, PASSED) > 0;
+}
+
+struct report without_hidden_parts(const struct report *report) {
+    struct report shown = *report;
+    shown.findings = lasting((report->count + 1) * sizeof *shown.findings);
+    shown.count = 0;
+    shown.points = 0;
+    for (size_t i = 0; i < report->count && !report->findings[i].is_hidden; i++) {
+        shown.findings[shown.count++] = report->findings[i];
+        shown.points += report->findings[i].points;
+    }
+    add_up(&shown);
+    return shown;
 }
 
 const char *describe_slips(const struct report *report) {
@@ -59,6 +75,6 @@ const char *describe_slips(const struct report *report) {
             list = format("%s, the part %s", list, report->findings[i].name);
     }
     return format("%d off for %s: %s. Each slip costs %d%% of the points earned, up to %d%%.",
-                  report->penalty, report->slips == 1 ? "a slip" : "slips", list + 2, SLIP_PERCENT,
-                  SLIPS_MAX_PERCENT);
+                  report->penalty, report->slips == 1 ? "a slip" : "slips", list + 2,
+                  report->slip_percent, most_for_slips(report));
 }

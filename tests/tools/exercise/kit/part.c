@@ -60,22 +60,25 @@ static int run_part(const struct part *part) {
 }
 
 /* assess.c reads these lines. */
-static void describe_part(const struct part *part) {
+static void describe_part(const struct part *part, bool is_hidden) {
     const char *const texts[] = {part->name,        part->about,   part->cause,
                                  part->crash_cause, part->program, part->scenarios};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         puts(texts[i] ? replaced(texts[i], "\n", " ") : "");
-    printf("%d %d %d %d %g\n", part->points, part->step, part->threads, part->no_sanitizer,
-           part->seconds);
+    printf("%d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
+           part->no_sanitizer, part->seconds);
 }
 
 int main(int argc, char **argv) {
+    const struct part *const lists[] = {parts, hidden_parts};
     program = argv[0];
-    for (const struct part *part = parts; part->name; part++) {
-        if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)
-            return run_part(part);
-        if (argc == 1 && part->about)
-            describe_part(part);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const struct part *part = lists[i]; part->name; part++) {
+            if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)
+                return run_part(part);
+            if (argc == 1 && part->about)
+                describe_part(part, lists[i] == hidden_parts);
+        }
     }
     return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -29,6 +29,10 @@ struct part {
 
 extern const struct part parts[]; /* ends with {0} */
 
+/* More parts, which hidden/check.c may define. They are run for a grade and by the proofs, and
+ * their points come on top of the others'. */
+extern const struct part hidden_parts[];
+
 /* The argv with which execv carries on in the part of this name. */
 char **arguments_for(const char *name);
 

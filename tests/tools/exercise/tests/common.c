@@ -67,5 +67,7 @@ int main(int argc, char **argv) {
                                                          {"labs", lab_scenarios},
                                                          {"causes", cause_scenarios},
                                                          {"instructor", grading_scenarios},
+                                                         {"class", class_scenarios},
+                                                         {"editions", edition_scenarios},
                                                          {0}});
 }

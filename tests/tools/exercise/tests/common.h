@@ -19,6 +19,10 @@
     "struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);\n"                                     \
     "return to_nanoseconds(t.tv_sec, t.tv_nsec); }\n"
 
+/* It earns 6 of the 10 points of 0.1. */
+#define HALF_RIGHT                                                                                 \
+    "#include \"sample.h\"\nint larger(int a, int b) { return a * a > b * b ? a : b; }\n"
+
 /* A right answer to 0.1, but for `code`, which runs first, on line 2. It may use the pointer p. */
 const char *sample_with(const char *code);
 
@@ -36,6 +40,6 @@ bool has_answers(void); /* a student edition has none */
 void need_asan(void);   /* skips if it does not work */
 
 extern const struct scenario studying_scenarios[], lab_scenarios[], cause_scenarios[],
-    grading_scenarios[];
+    grading_scenarios[], class_scenarios[], edition_scenarios[];
 
 #endif

@@ -1,13 +1,10 @@
-/* The instructor's commands. */
+/* The marks that `grade` gives, and its results.json. */
 #include "common.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define HALF_RIGHT                                                                                 \
-    "#include \"sample.h\"\nint larger(int a, int b) { return a * a > b * b ? a : b; }\n"
 
 /* ---- Grading ---- */
 
@@ -26,7 +23,8 @@ static const char *read_json(const char *keys) {
         skip("this CMake cannot read JSON");
     expect_exit(run, 0, "the JSON is not valid");
     for (const char *c = file_text(temp_path("results.json")); *c; c++)
-        expect_true(*c == '\n' || (*c >= ' ' && *c <= '~'), "only printable ASCII in it", NULL);
+        expect_true(*c == '\n' || ((unsigned char)*c >= ' ' && (unsigned char)*c < 0xf8),
+                    "only text in it", NULL);
     return run->err.data;
 }
 
@@ -58,6 +56,11 @@ static const char *mishaps(void) {
         expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 0 of 10");
         expect_text("the most for the last part", read_json("tests 2 max_score"), "4\n", NULL);
     }
+
+    expect_case("a name that is not ASCII");
+    temp_folder("José\033");
+    expect_exit(RUNNER("grade", "José\033", "--json", "results.json"), 0, NULL);
+    expect_text("the name", read_json("extra_data submission"), "José\\x1b\n", NULL);
     return OK;
 }
 
@@ -74,37 +77,6 @@ static const char *hang_and_orphan(void) {
     if (!file_exists("/proc/self/task"))
         skip("only Linux can find a process that has left its group");
     expect_true(orphan > 0 && !is_left, "no process to be left behind", NULL);
-    return OK;
-}
-
-static const char *a_class(void) {
-    const char *odd = "=1+\"x\",\ny";
-    const char *const folders[] = {"ada",      "ada/0.1",      odd,      "empty", "zoë",
-                                   "zoë/work", "zoë/work/0.1", "breaks", "links"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        temp_folder(folders[i]);
-    temp_file("ada/0.1/sample.c", RIGHT);
-    temp_file("ada/0.1/sample.h", "#error only the instructor's header counts\n");
-    temp_file(format("%s/sample.c", odd), HALF_RIGHT);
-    temp_file("zoë/work/0.1/sample.c", RIGHT);
-    temp_file("breaks/sample.c", "int larger(int a, int b) { return b; }\n");
-    must(symlink("../ada/0.1/sample.c", temp_path("links/sample.c")) == 0, "symlink");
-    expect_exit(RUNNER("grade", "--only=0", "--csv=marks.csv", "ada", odd, "empty", "zoë", "breaks",
-                       "links"),
-                0, NULL);
-    expect_text(
-        "the CSV", file_text(temp_path("marks.csv")),
-        "submission,exercise 0.1,score,out of,failed\r\n"
-        "\"ada\",10,10,10,\"\"\r\n"
-        "\"'=1+\"\"x\"\",\ny\",6,6,10,\"'0.1 negative\"\r\n"
-        "\"empty\",0,0,10,\"'0.1: empty/0.1/sample.c: No such file or directory\"\r\n"
-        "\"zoë\",10,10,10,\"\"\r\n"
-        "\"breaks\",8,8,10,\"'0.1 first\"\r\n"
-        "\"links\",0,0,10,\"'0.1: links/sample.c: not a regular file of at most 1 MiB\"\r\n",
-        NULL);
-    expect_says(RUNNER("grade", "ada", "absent"), EXIT_USAGE, "absent");
-    expect_says(RUNNER("grade", "ada", "--only=0.1,7"), EXIT_USAGE, "no exercise or stage 7");
-    expect_says(RUNNER("grade", "ada", "empty", "--json=x"), EXIT_USAGE, "one DIR");
     return OK;
 }
 
@@ -140,24 +112,85 @@ static const char *labs_by_name(void) {
     expect_says(RUNNER("grade", "in"), 0, " 10 of 10 ");
     expect_says(RUNNER("grade", "in", "--only=0"), 0, " 10 of 10 ");
     expect_says(RUNNER("grade", "in", "--only=lab0,capstone0"), 0, " 10 of 20 ");
+
+    expect_case("one file of a lab is missing");
+    must(unlink(temp_path("in/clock.c")) == 0, "unlink");
+    struct process *run = RUNNER("grade", "in", "--only=lab0");
+    expect_says(run, 0, "lab0: found no clock.c");
+    expect_lacks("the marks", run->out.data, "  0 of ", "the other file's steps still count");
+
+    if (has_answers()) {
+        file_copy(SAMPLES "/sample_capstone/answers/later.c", temp_path("in/Later (2).c"));
+        expect_says(RUNNER("grade", "in", "--only=capstone0", "--weights=capstone0=60"), 0,
+                    " 60 of 60 ");
+    }
     return OK;
 }
 
-/* ---- Exporting ---- */
+/* ---- Weights ---- */
 
-static const char *exporting(void) {
-    expect_says(RUNNER("export", "edition"), 0, "Wrote");
-    struct process *listing = process_run(
-        (struct command){.program = "find", .args = ARGS(temp_path("edition")), .is_tool = true});
-    expect_contains("the files", listing->out.data, "/1.1_message/hints.md\n", NULL);
-    expect_contains("the files", listing->out.data, "/sample_lab/clock.c\n", NULL);
-    for (const char *const *part = ARGS("/answers", "explanation", "/.git\n", "edition/work");
-         *part; part++)
-        expect_lacks("the files", listing->out.data, *part, NULL);
+static const char *weights(void) {
+    temp_folder("in");
+    temp_file("in/sample.c", HALF_RIGHT);
+    expect_says(RUNNER("grade", "in", "--only=0,labs", "--weights=0=9,0.1=2.5,lab0=1",
+                       "--json=results.json"),
+                0, "1.5 of 3.5  in\n");
+    expect_text("the score", read_json("score"), "1.5\n", NULL);
+    expect_text("the most for a part", read_json("tests 1 max_score"), "1.5\n", NULL);
+    temp_file("in/sample.c", "int larger(int a, int b) { return b; }\n");
+    expect_says(RUNNER("grade", "in", "--slip=70"), 0, "  3 of 10 ");
 
-    const char *mine = temp_file("edition/README.md", "mine");
-    expect_says(RUNNER("export", "edition"), EXIT_USAGE, "in the way");
-    expect_text("a file that was there", file_text(mine), "mine", NULL);
+    for (const char *const *bad = ARGS("--weights=0.1", "--weights=0.1=", "--weights=0.1=-1",
+                                       "--weights=0.1=nan", "--weights=0.1=1,5", "--weights=lab0=1",
+                                       "--slip=101", "--visibility=later", "--only=0.1,7");
+         *bad; bad++)
+        expect_says(RUNNER("grade", "in", *bad), EXIT_USAGE, format("%.6s", *bad));
+    expect_says(RUNNER("grade", "in", "absent"), EXIT_USAGE, "absent");
+    expect_says(RUNNER("grade", "in", ".", "--json=x"), EXIT_USAGE, "one DIR");
+    expect_says(RUNNER("grade", "--csv", "in/sample.c", "in"), EXIT_USAGE, "not be overwritten");
+    return OK;
+}
+
+/* ---- Hidden parts ---- */
+
+static struct process *run_with_hidden(const char *answer, const char *const *args) {
+    put_answer("0.3/sign.c", answer);
+    return process_run(runner_command(args, ARGS("EXERCISE_INDEX=" RECIPES "/hidden-index.txt")));
+}
+
+/* All of results.json that a student can see at first. The total is not shown while a test is not.
+ */
+static const char *visible_results(const char *answer, const char *total) {
+    expect_says(run_with_hidden(answer, ARGS("grade", "w", "--json=results.json")), 0, total);
+    struct args lines = lines_of(file_text(temp_path("results.json"))), kept = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        if (!strstr(lines.items[i], "\"after_published\"") &&
+            !starts_with(lines.items[i], "  \"score\""))
+            args_add(&kept, lines.items[i]);
+    }
+    return lines_joined(kept, "");
+}
+
+static const char *hidden_parts(void) {
+    if (!has_answers())
+        skip("a student edition has no hidden parts");
+    const char *right = "int sign(long long n) { return (n > 0) - (n < 0); }\n";
+    const char *narrow = "int sign(long long n) { return (int)n > 0 ? 1 : -1; }\n";
+    const char *seen = visible_results(right, " 15 of 15 ");
+    expect_text("what a student sees after failing only hidden parts",
+                visible_results(narrow, "  8 of 15 "), seen, NULL);
+    expect_contains("a hidden test", read_json("tests 1 name"), "huge", NULL);
+    expect_text("the cost of a hidden slip", read_json("tests 3 score"), "-2\n", NULL);
+    expect_lacks("the visible results", seen, "huge", NULL);
+
+    seen = visible_results("int other;\n", "  0 of 15 ");
+    expect_contains("a link error", seen, "sign", NULL);
+    for (const char *const *secret = ARGS("zero", "hidden/"); *secret; secret++)
+        expect_lacks("a link error", seen, *secret, NULL);
+
+    struct process *check = run_with_hidden(narrow, ARGS("check", "0.3", "--all", "--work=w"));
+    expect_says(check, 0, "small");
+    expect_lacks("what `check` says", check->out.data, "huge", NULL);
     return OK;
 }
 
@@ -165,9 +198,9 @@ const struct scenario grading_scenarios[] = {
     {"mishaps", "a crash, exit or flood costs one part, and the JSON is valid", mishaps, ONCE},
     {"hang-and-orphan", "so does a hang, and no process is left", hang_and_orphan, ONCE,
      .is_slow = true},
-    {"a-class", "several folders give one CSV, in which names stay text", a_class, ONCE},
+    {"weights", "weights and the cost of a slip can be set", weights, ONCE},
+    {"hidden-parts", "hidden parts count, and show nowhere else", hidden_parts, ONCE},
     {"slips", "a slip costs a share, and the starter gets nothing", slips, ONCE},
     {"labs-by-name", "a lab is graded only when --only names it", labs_by_name, ONCE},
-    {"exporting", "a student edition has no answers or history", exporting, ONCE},
     {0},
 };

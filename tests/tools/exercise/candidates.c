@@ -81,33 +81,56 @@ static bool is_set_aside(const char *name) {
                    "(^|[^a-z])(old|backups?|bak|orig|original|starter|tests?)[^a-z]");
 }
 
+/* A flat folder has copies of the files that a lab replaces. */
+static bool is_the_reference(const char *text, const struct exercise *exercise) {
+    struct args sources = recipe_values(exercise, "replaces");
+    for (size_t i = 0; i < sources.count; i++) {
+        const char *path = exercise_file(exercise, format("../%s", sources.items[i]));
+        if (file_exists(path) && strcmp(text, file_text(path)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* For a C file that is named after nothing. One with a main is usually the student's own test. */
+static bool is_fair_guess(const char *name, const char *text, const struct exercise *exercise,
+                          bool is_sole_task) {
+    bool has_main = matches(text, "int[[:space:]]+main *\\(");
+    if (exercise->files.count > 1 || has_main != (recipe_value(exercise, "own_main") != NULL) ||
+        matches(base_name(name), "check|test"))
+        return false;
+    if (is_in_folder(name, exercise->id))
+        return true;
+    const char *file = exercise->files.items[0];
+    return exercise->is_lab
+               ? is_sole_task
+               : strstr(text, format("%.*s.h\"", (int)strcspn(file, "."), file)) != NULL;
+}
+
 static enum rank rank_of(struct handed_file *file, const struct exercise *exercise,
                          const char *wanted, bool is_sole_task) {
     const char *base = base_name(file->name);
     bool is_c = is_c_name(base), is_project = is_from_project(file->name);
     if (!is_c && !matches(base, "\\.txt$|^[^.]*$"))
         return NO_CANDIDATE;
-    if (is_project && !is_in_folder(file->name, base_name(exercise->folder)))
-        return NO_CANDIDATE;
-    if (is_in_folder(file->name, "answers") && is_project)
+    if (is_project && !ends_with(file->name, format("/%s/%s", base_name(exercise->folder), wanted)))
         return NO_CANDIDATE;
     const char *meant = file_meant_by(base);
-    if (meant ? strcmp(meant, wanted) != 0 : is_project || !is_c || exercise->files.count > 1)
+    if ((meant ? strcmp(meant, wanted) != 0 : !is_c) ||
+        is_for_another(file->name, exercise, wanted))
         return NO_CANDIDATE;
-    const char *text = is_for_another(file->name, exercise, wanted) ? NULL : read_source(file);
-    if (!text || (!is_c && !strstr(text, "#include")))
+    const char *text = read_source(file);
+    if (text && is_the_reference(text, exercise))
+        file->problem = "a copy of the reference";
+    if (!text || file->problem || (!is_c && !strstr(text, "#include")))
         return NO_CANDIDATE;
 
-    const char *header = format("%.*s.h\"", (int)strcspn(wanted, "."), wanted);
-    if (!meant && !(exercise->is_lab ? is_sole_task : strstr(text, header) != NULL) &&
-        !is_in_folder(file->name, exercise->id))
-        return NO_CANDIDATE;
     if (strcmp(text, file_text(exercise_file(exercise, wanted))) == 0)
         return UNTOUCHED;
     if (is_project)
         return EDITED_IN_PLACE;
     if (!meant)
-        return matches(base, "check|test") ? NO_CANDIDATE : GUESSED;
+        return is_fair_guess(file->name, text, exercise, is_sole_task) ? GUESSED : NO_CANDIDATE;
     return is_set_aside(file->name) ? SET_ASIDE : NAMED;
 }
 

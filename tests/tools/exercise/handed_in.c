@@ -90,7 +90,8 @@ static void add_file(struct search *search, const char *path, const char *name,
 /* What an editor, git, Finder, Windows or a build leaves behind. */
 static bool is_clutter(const char *path) {
     return matches(base_name(path), "^\\.|^(__MACOSX|Thumbs\\.db|desktop\\.ini)$|\\.dSYM$") ||
-           (file_exists(format("%s/CMakeCache.txt", path)) && matches(base_name(path), "build"));
+           (file_exists(format("%s/CMakeCache.txt", path)) &&
+            !file_exists(format("%s/CMakeLists.txt", path)));
 }
 
 static void visit(struct search *search, const char *path, const char *name, bool follow_link);

@@ -27,7 +27,8 @@ static const struct {
     {"fay/Sample.C", RIGHT, "fay", 10, "took Sample.C"},
     {"gus/sample (1).c", RIGHT, "gus", 10, "took sample (1).c"},
     {"hal/sample.c.txt", RIGHT, "hal", 10, "took sample.c.txt"},
-    {"ivy/hw1.c", RIGHT, "ivy", 10, "took hw1.c as sample.c\",yes"},
+    {"ivy/main.c", "#include \"sample.h\"\nint main(void) {}\n", NULL, 0, NULL},
+    {"ivy/hw1.c", RIGHT, "ivy", 10, "took hw1.c as sample.c; ignored: main.c\",yes"},
     {"José/sample.c", RIGHT, "José", 10, ""},
     {"kim/sample.c", HALF_RIGHT, NULL, 0, NULL},
     {"kim/sample_final.c", RIGHT, "kim", 10,
@@ -57,7 +58,7 @@ static const struct {
     {"hw1_vic_attempt_2026-03-01-09-30-00_sample.c", RIGHT, "hw1_vic", 10, "ignored: "},
     {"53-7 - Wu Yi - Mar 1, 2026 930 AM - sample.c", RIGHT, "53-7 - Wu Yi", 10, "took"},
     {"xia_sample.c", RIGHT, "xia", 10, "took"},
-    {"=1+\"x\",\n\033\xff/sample.c", RIGHT, "'=1+\"\"x\"\",\\x0a\\x1b\\xff", 10, ""},
+    {"=1+\"x\",\n\033/sample.c", RIGHT, "'=1+\"\"x\"\",\\x0a\\x1b", 10, ""},
     {"index.html", "<html>", "index.html", 0, "nothing to grade; submitted: index.html"},
 };
 

@@ -40,7 +40,9 @@ static struct process *run_tool(const char *name, const char *const *args, const
 /* ---- What it draws ---- */
 
 static void draws_the_real_state(void) {
-    for (unsigned seed = first_seed(); seed < first_seed() + 2; seed++) {
+    const unsigned seeds[] = {first_seed(), 8}; /* in 8, a ready descriptor gets a new handler */
+    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        unsigned seed = seeds[i];
         check_case("seed %u", seed);
         const char *recording = temp_path(format("%u.json", seed)), *states = temp_path("states");
         expect_exit(run_tool("random_run", ARGS(format("%u", seed), recording, states), NULL), 0,

@@ -48,9 +48,9 @@ static const char *without_password(const char *word) {
 
 static const char *command_as_shown(char **words) {
     struct args shown = {0};
-    for (; *words; words++)
-        args_add(&shown, without_password(*words));
-    return command_as_typed((struct command){.program = shown.items[0], .args = shown.items + 1});
+    for (char **word = words + 1; *word; word++)
+        args_add(&shown, without_password(*word));
+    return command_as_typed((struct command){.program = words[0], .args = shown.items});
 }
 
 static int record(const char *page, char **words) {
@@ -68,7 +68,8 @@ static int record(const char *page, char **words) {
     int exit_code = capture_from_terminal(command, &events);
     const char *problem = events_add_recording(&events, recording)
                               ? page_write(page, &events)
-                              : "the command did not use this project's selector or loop";
+                              : "nothing was recorded; that takes a program on the reference's "
+                                "selector or loop, or on yours from a lab";
     buffer_free(&events);
     if (problem)
         fprintf(stderr, "stepper: did not write %s: %s\n", page, problem);

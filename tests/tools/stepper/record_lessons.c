@@ -48,7 +48,8 @@ static const struct lesson lessons[] = {
 
 /* It touches the program's file as soon as the first reply has been printed. */
 #define REBUILD                                                                                    \
-    "(until grep -q delay output; do sleep 0.02; done; touch \"$0\") & exec \"$0\" \"$@\""
+    "(until grep -q delay output; do kill -0 $$ || exit; sleep 0.02; done; touch \"$0\") & "       \
+    "exec \"$0\" \"$@\""
 
 static struct command command_for(const struct lesson *lesson, const struct server *server) {
     struct args words = words_of(replaced(lesson->command, "{}", server_url(server, "")));
@@ -62,8 +63,9 @@ static struct command command_for(const struct lesson *lesson, const struct serv
         args_add_all(&args, command.args);
         command.program = "sh";
         command.args = args.items;
+    } else { /* not into sh, which may be built on another C library */
+        command.preload = preload_path("fake_lookup");
     }
-    command.preload = preload_path("fake_lookup");
     return command;
 }
 

@@ -93,8 +93,9 @@ void *unkind_note_free(void *memory) {
 void unkind_expect_no_stale_timeout(void) {
     for (size_t i = 0; i < COUNT_OF(latest); i++) {
         if (latest[i].is_freed && ioloop_move_timeout(ioloop_instance(), latest[i].handle, 0) == 0)
-            expect_failed("no timeout to point at freed memory", "one that does",
-                          "keep the timeout's handle, and remove it before the free");
+            expect_failed(
+                "no timeout to point at freed memory", "one that does",
+                "keep the handle of every timeout that is set, and remove it before the free");
         latest[i].is_freed = false;
     }
 }

@@ -22,6 +22,7 @@ const char *watched_place_name(enum watched_place place) {
                                         [WATCHED_BEFORE_PIPE] = "just before a pipe is made",
                                         [WATCHED_AFTER_CLOSE] = "just after a close",
                                         [WATCHED_AFTER_COPY] = "just after a memcpy or memmove",
+                                        [WATCHED_AFTER_SIGACTION] = "just after a sigaction",
                                         [WATCHED_BEFORE_LOCK] = "just before taking a lock",
                                         [WATCHED_BLOCKED] = "waiting for a lock",
                                         [WATCHED_AFTER_UNLOCK] = "just after releasing a lock",
@@ -37,7 +38,7 @@ static void reach(enum watched_place place) {
     errno = saved;
 }
 
-/* ---- Descriptors and memory ---- */
+/* ---- Descriptors, memory and signals ---- */
 
 ssize_t watched_read(int fd, void *bytes, size_t size) {
     reach(WATCHED_BEFORE_READ);
@@ -69,6 +70,12 @@ void *watched_copy(void *to, const void *from, size_t size) {
     (memmove)(to, from, size);
     reach(WATCHED_AFTER_COPY);
     return to;
+}
+
+int watched_sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+    int result = (sigaction)(number, action, before);
+    reach(WATCHED_AFTER_SIGACTION);
+    return result;
 }
 
 /* ---- Locks ---- */

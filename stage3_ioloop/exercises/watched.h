@@ -6,6 +6,7 @@
 #include "unkind.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ enum watched_place {
     WATCHED_BEFORE_PIPE,
     WATCHED_AFTER_CLOSE,
     WATCHED_AFTER_COPY,
+    WATCHED_AFTER_SIGACTION,
     WATCHED_BEFORE_LOCK,
     WATCHED_BLOCKED, /* another thread holds the lock, so this one is about to wait for it */
     WATCHED_AFTER_UNLOCK,
@@ -45,6 +47,7 @@ ssize_t watched_write(int fd, const void *bytes, size_t size);
 int watched_close(int fd);
 int watched_pipe(int ends[2]);
 void *watched_copy(void *to, const void *from, size_t size);
+int watched_sigaction(int number, const struct sigaction *action, struct sigaction *before);
 int watched_lock(pthread_mutex_t *mutex);
 int watched_unlock(pthread_mutex_t *mutex);
 int watched_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *until);
@@ -59,6 +62,7 @@ int watched_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
 #define write(...) watched_write(__VA_ARGS__)
 #define close(...) watched_close(__VA_ARGS__)
 #define pipe(...) watched_pipe(__VA_ARGS__)
+#define sigaction(...) watched_sigaction(__VA_ARGS__)
 #define pthread_mutex_lock(...) watched_lock(__VA_ARGS__)
 #define pthread_mutex_unlock(...) watched_unlock(__VA_ARGS__)
 #define pthread_cond_wait(...) watched_wait(__VA_ARGS__, NULL)

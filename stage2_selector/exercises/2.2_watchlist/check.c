@@ -13,7 +13,7 @@ enum { A = 20, B = 31, C = 32, D = 40, LAST = WATCHLIST_MAX - 1 };
 #define STALE "poll's answer was about the old socket, and the new one only has its number"
 
 static struct slot {
-    bool is_open, is_watched, is_readable, has_hung_up;
+    bool is_open, is_watched, is_readable, has_hung_up, has_error;
     bool is_due; /* it was readable when the turn began, and its handler is still to be called */
     bool is_new; /* it was added in this turn */
     int peer;
@@ -27,11 +27,17 @@ static bool is_interrupted;
 
 int checked_poll(struct pollfd *list, nfds_t count, int timeout) {
     expect_number("poll's timeout", timeout, 0, "a turn looks without waiting");
-    if (!is_interrupted)
-        return poll(list, count, 0);
-    is_interrupted = false;
-    errno = EINTR;
-    return -1;
+    if (is_interrupted) {
+        is_interrupted = false;
+        errno = EINTR;
+        return -1;
+    }
+    int result = poll(list, count, 0);
+    for (nfds_t i = 0; i < count; i++) {
+        if (list[i].fd >= 0 && list[i].fd <= LAST && slots[list[i].fd].has_error)
+            list[i].revents = POLLERR;
+    }
+    return result;
 }
 
 static void tell(const char *event, int fd) {
@@ -47,6 +53,8 @@ static void expect_none_due_below(int limit, const char *cause) {
             continue;
         if (slots[fd].has_hung_up)
             cause = "after a hang-up, revents may have POLLHUP with or without POLLIN";
+        if (slots[fd].has_error)
+            cause = "after an error, a read would not block, and revents may have only POLLERR";
         if (!slots[fd].is_readable)
             cause = "it was readable when the turn began: look once, and do not ask again";
         expect_failed(format("the handler of %d to be called next", fd),
@@ -187,6 +195,10 @@ static void plain(void) {
     add(A + 1);
     close(slots[A + 1].peer);
     slots[A + 1].is_readable = slots[A + 1].has_hung_up = true;
+    turn(NULL);
+
+    set_readable(B, true); /* Linux gives POLLERR alone for a UDP socket that was refused */
+    slots[B].has_error = true;
     turn(NULL);
 }
 

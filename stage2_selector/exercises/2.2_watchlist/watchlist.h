@@ -14,8 +14,8 @@ void watch_remove(int fd);                                 /* called before `fd`
 /* Looks once, without waiting, and calls the handler of each watch that it found readable, lowest
  * descriptor first. A watch that is removed before its handler is called gets nothing. A watch that
  * is added during the turn was not looked at, so it waits for the next turn, even if it is
- * readable. "Readable" means that a read would not block, so it includes a hang-up. No handler
- * calls this. */
+ * readable. "Readable" means that a read would not block, so it includes a hang-up and an error.
+ * No handler calls this. */
 void watch_turn(void);
 
 /* The check's stand-in. It is poll, but a signal may make it fail. The turn may then do nothing. */

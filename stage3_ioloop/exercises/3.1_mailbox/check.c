@@ -145,7 +145,10 @@ static bool try_pause(struct pause pause, bool has_first_letter) {
     run_loop();
     expect_text("the letters delivered, once letter 3 was posted too,", as_text(letters, delivered),
                 has_first_letter ? "1 2 3" : "2 3",
-                "the queue, or a flag, is changed in two steps that are not under one lock");
+                delivered == on_time
+                    ? "a post wrote no byte, as if an earlier one were still in the pipe, but that "
+                      "one was read after the queue was taken"
+                    : "the queue, or a flag, is changed in two steps that are not under one lock");
     expect_text("the letters delivered a day after letter 2", as_text(letters, on_time),
                 has_first_letter ? "1 2" : "2",
                 pause.is_of_poster ? "the byte woke the loop before letter 2 was in the queue"

@@ -48,7 +48,8 @@ static void step(struct record *record, size_t number) {
         expect_failed("no step to begin once the job has held the loop for 10000 microseconds",
                       format("one after %lld", (long long)(record->held / MICROSECOND)),
                       record->held == SLICE && record->cost(number) == 5 * MS
-                          ? "a slice is used up when exactly SLICE has passed"
+                          ? "look at the clock after every step: a slice is used up when exactly "
+                            "SLICE has passed"
                           : cause_if_long);
     int64_t cost = record->cost(number);
     record->held += cost;

@@ -29,7 +29,7 @@ static void send_signal(int number) {
 
 static struct sigaction action_of(int number) {
     struct sigaction action;
-    must(sigaction(number, NULL, &action) == 0, "sigaction");
+    must((sigaction)(number, NULL, &action) == 0, "sigaction");
     return action;
 }
 
@@ -137,14 +137,15 @@ static void on_the_loop(void) {
 static bool was_caught_early;
 
 static void send_if_caught(enum watched_place place) {
-    if (place == WATCHED_BEFORE_PIPE && action_of(SIGUSR1).sa_handler != SIG_DFL) {
-        send_first();
+    if (!was_caught_early && action_of(SIGUSR1).sa_handler != SIG_DFL) {
         was_caught_early = true;
+        expect_case("a signal comes %s", watched_place_name(place));
+        send_first();
     }
 }
 
-/* An answer that makes the pipe first is not yet catching the signal, and is sent none. */
-static void expect_pipe_before_handler(void) {
+/* The signal comes at the first moment when the answer is catching it. */
+static void expect_ready_before_handler(void) {
     open_watched_loop();
     signal(SIGUSR1, SIG_DFL);
     watched_set_watcher(send_if_caught);
@@ -152,12 +153,12 @@ static void expect_pipe_before_handler(void) {
     run_loop();
     expect_true(!was_caught_early || calls[SIGUSR1] == 1,
                 "a call for a signal that is caught during signals_add",
-                "make the pipe before the call of sigaction");
+                "make the pipe, and clear the signal's flag, before the call of sigaction");
     signals_close();
 }
 
 static void any_moment(void) {
-    expect_pipe_before_handler();
+    expect_ready_before_handler();
     const char *cause = "empty the pipe first, then clear a signal's flag, then call its callback";
     begin();
     expect_case("a signal comes during its own callback, and then during another's");
@@ -218,7 +219,7 @@ static void set_earlier_actions(void) {
     struct sigaction action = {.sa_sigaction = earlier_handler, .sa_flags = SA_SIGINFO};
     sigemptyset(&action.sa_mask);
     sigaddset(&action.sa_mask, SIGALRM);
-    must(sigaction(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR1, SIG_IGN) != SIG_ERR &&
+    must((sigaction)(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR1, SIG_IGN) != SIG_ERR &&
              signal(SIGPIPE, SIG_IGN) != SIG_ERR,
          "sigaction");
 }

@@ -61,7 +61,8 @@ static void plain(void) {
     run_until(250);
     blinker_stop(blinker);
     blinker_stop(blinker);
-    expect_blinks("100 200", "a second start at 150, or a second stop at 250, must change nothing");
+    expect_blinks("100 200", "a second start at 150 must change nothing, and the stop at 250 must "
+                             "end the blinks: keep the handle in an ioloop_timeout");
 }
 
 static void made(void) {

@@ -69,7 +69,9 @@ static void no_memory(void) {
 static void doubling(void) {
     succeeds_at = 6;
     begin(9);
-    expect_events("0 10 30 70 120 170 success@170", "each failure is followed by a longer wait");
+    expect_events(
+        "0 10 30 70 120 170 success@170",
+        "each failure is followed by a longer wait: twice the last, or `longest` if that is less");
 }
 
 static void slow_attempts(void) {
@@ -148,8 +150,9 @@ static void report_to_model(void *arg) {
 static void modelled_attempt(struct retry *retry) {
     struct model *model = model_of(retry);
     expect_true(model->state == WAITING, "no further attempt yet",
-                model->state == ATTEMPTING ? "the last one has not been reported"
-                                           : "the retry is over: count the attempts from 1");
+                model->state == ATTEMPTING
+                    ? "the last one has not been reported"
+                    : "the retry is over: count the attempts from 1, in an int");
     expect_on_time("the time of the next attempt", model);
     model->state = ATTEMPTING;
     model->made++;

@@ -77,11 +77,13 @@ static void no_memory(void) {
         expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
         bucket = bucket_new(loop, 100, 2);
     }
-    unkind_refuse(UNKIND_MEMORY, 1);
-    int result = bucket_take(bucket, served, TEXT("a"));
-    if (unkind_has_refused()) {
-        expect_number("bucket_take, when memory is short,", result, -1, "its failure is ignored");
-        take("a");
+    for (int nth = 1;; nth++) {
+        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        int result = bucket_take(bucket, served, TEXT("a"));
+        if (!unkind_has_refused())
+            break;
+        expect_number("bucket_take, when memory is short,", result, -1,
+                      "malloc can fail, and so can adding a timeout or a callback");
     }
     take("b");
     expect_served("a@0 b@0", "a request that failed has spent a token, or is in the queue");
@@ -92,7 +94,8 @@ static void rate(void) {
     run_until(350);
     take("R");
     expect_served("a@0 R@0 c@100 d@200 r@300 R@400 r@500",
-                  "after the burst, each must wait for its token. R asks for r");
+                  "after the burst, each must wait for its token, and part of that may be there "
+                  "when it asks. R asks for r");
 }
 
 static void overflow(void) {
@@ -154,6 +157,16 @@ static void freed(void) {
     run_until(150);
     free_bucket(NULL);
     run_until_idle(cause);
+
+    for (int64_t free_at = 50; free_at <= 250; free_at += 100) {
+        expect_case("it is freed at %lld, and some callbacks have asked again", (long long)free_at);
+        begin("aR");
+        run_until(free_at - 25);
+        take(free_at > 50 ? "RR" : "");
+        run_until(free_at);
+        free_bucket(NULL);
+        run_until_idle(cause);
+    }
 
     /* Whether c is served at the very moment of the free is open. It must not be served after. */
     for (int64_t set_at = 0; set_at <= 50; set_at += 50) {

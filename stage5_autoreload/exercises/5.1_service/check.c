@@ -108,14 +108,18 @@ static void after_accepted(void) {
                                      "from its listener, and the struct holds only the latest");
 }
 
-/* Where the system allows, the last clients get the high numbers that a busy server's would. */
+/* Where the system allows, the last clients get the high numbers that a busy server's would. Then
+ * one of the first leaves, and the latest gets a low number. */
 static void crowded(void) {
     begin();
+    int leaver = add_client(), leaver_served = service.client;
     for (int i = 0; i < CLIENTS; i++)
         add_client();
     for (int fd = 0; has_room && fd >= 0 && fd < HIGH_FD;)
         fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     add_client();
+    add_client();
+    close_pair((int[]){leaver, leaver_served});
     add_client();
     reload_into("after-crowded");
 }

@@ -15,7 +15,7 @@ struct service {
 int service_open(struct service *service, const char *log_path);
 
 /* Accepts one more client, and returns 0. Earlier clients stay connected: the caller has kept their
- * descriptors. */
+ * descriptors, and may close any of them. */
 int service_accept(struct service *service);
 
 /* Writes the line "reloading" to the log, and starts argv[0] in this process. Returns only if that

@@ -12,14 +12,16 @@
 #define MILLISECOND 1000000L
 
 static struct lookout *lookout;
-static int reads;
+static int reads, mounts;
 
-/* Many file systems do not date each read, so that is done here too. */
+/* Many file systems do not date each read, so that is done here too. A test cannot mount a disk, so
+ * it changes the device's number. */
 int stat_in_one_tick(const char *path, struct stat *info) {
     if ((stat)(path, info) < 0)
         return -1;
     info->st_ctim = (struct timespec){.tv_sec = DATE};
     info->st_atim.tv_sec += reads;
+    info->st_dev += (dev_t)mounts;
     return 0;
 }
 
@@ -129,6 +131,9 @@ static void swapped(void) {
     save("other", "two", 10, 100 * MILLISECOND);
     must(rename("other", "file") == 0, "rename");
     expect_one_change("the name now leads to another file, which has another inode number");
+    expect_case("the path now leads to another disk, and a file there with the same inode number");
+    mounts++;
+    expect_one_change("an inode number names a file only on one device: compare st_dev too");
     lookout_free(lookout);
 }
 

@@ -15,8 +15,9 @@ struct lookout;
 struct lookout *lookout_new(const char *path);
 
 /* Whether the file is another version than when it was last seen, by this call or by lookout_new.
- * It is one if its mtime differs at all, or its length does, or the path leads to another file.
- * Reading a file does not change it. While it is missing, the answer is false. */
+ * It is one if its mtime differs at all, or its length does, or the path leads to another file, on
+ * any disk. Reading a file does not change it. Other changes, such as new permissions, may count or
+ * not. While it is missing, the answer is false. */
 bool lookout_changed(struct lookout *lookout);
 
 void lookout_free(struct lookout *lookout);

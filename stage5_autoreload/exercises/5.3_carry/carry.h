@@ -5,6 +5,8 @@
 #include "autoreload.h"
 
 #include <stddef.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* Copies the bytes. `size` is 1 or more. Returns 0, or -1 with errno set if they could not all be
  * stored, as on a full disk. A later save must work, if there is room by then. */
@@ -14,5 +16,10 @@ int carry_save(const void *bytes, size_t size);
  * if there is nothing, as on the first run or at a second call, even one after a save. It leaves no
  * descriptor open. */
 void *carry_load(size_t *size);
+
+/* The check's stand-ins. They are the real calls, but the program may crash just before one. */
+const char *before_unlink(const char *path);
+#define unlink(path) unlink(before_unlink(path))
+#define remove(path) remove(before_unlink(path))
 
 #endif

@@ -5,11 +5,13 @@
 #include "part.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 extern char **environ;
 
@@ -66,7 +68,7 @@ static void expect_loaded(const void *expected, size_t size, const char *cause) 
     free(loaded.data);
     expect_number(
         "the descriptors that are open after carry_load", count_open_descriptors(), 3,
-        "close the one that was inherited, and keep only one however many saves there are");
+        "close the one that was inherited, and keep only one however many saves work or fail");
     expect_nothing("at a second call", "the first call must use up what was saved");
 }
 
@@ -170,13 +172,20 @@ static void save_on_full_disk(void *arg) {
     must(getrlimit(RLIMIT_FSIZE, &usual) == 0, "getrlimit");
     tight = (struct rlimit){.rlim_cur = LARGE - 10, .rlim_max = usual.rlim_max};
     const char *bytes = some_bytes(LARGE);
+    save_text(TEXT("earlier"));
     signal(SIGXFSZ, SIG_IGN);
     must(setrlimit(RLIMIT_FSIZE, &tight) == 0, "setrlimit");
     int result = carry_save(bytes, LARGE);
     must(setrlimit(RLIMIT_FSIZE, &usual) == 0, "setrlimit");
     if (result != 0) {
         expect_number("carry_save on a full disk", result, -1, "a failure is -1");
+        int ends[2]; /* these take the number of any descriptor that the failed save closed */
+        open_pair(ends);
         save_large(arg);
+        expect_true(net_send_text(ends[0], "a") && net_send_text(ends[1], "b"),
+                    "the program's other descriptors to be left alone",
+                    "the failed save closed a descriptor, and the next save used its number again");
+        close_pair(ends);
     }
 }
 
@@ -189,6 +198,50 @@ static void after_full_disk(void) {
                   "carry_save returned 0, although the disk had no room for the last ten bytes");
 }
 
+static int to_first_copy = -1; /* open only in the other copy */
+
+/* The other copy says which name its file has, or "" for none, and waits to be killed. */
+static void stop_other_copy(const char *path) {
+    must(write(to_first_copy, path, strlen(path) + 1) > 0, "write");
+    for (;;)
+        pause();
+}
+
+const char *before_unlink(const char *path) {
+    if (to_first_copy >= 0 && access(path, F_OK) == 0)
+        stop_other_copy(path);
+    return path;
+}
+
+static void other_copy(void) {
+    const char *cause = "both use one name: let mkstemp or tmpfile choose it";
+    int ends[2];
+    must(pipe(ends) == 0, "pipe");
+    pid_t other = fork();
+    must(other >= 0, "fork");
+    if (other == 0) {
+        to_first_copy = ends[1];
+        carry_save("theirs", 6);
+        stop_other_copy("");
+    }
+    close(ends[1]);
+    char path[PATH_MAX] = "";
+    must(read(ends[0], path, sizeof path - 1) >= 0 && close(ends[0]) == 0, "read");
+    must(kill(other, SIGKILL) == 0 && waitpid(other, NULL, 0) == other, "kill");
+    if (!*path)
+        return;
+
+    expect_case("another copy has made %s, and has not yet unlinked it", path);
+    FILE *theirs = fopen(path, "w+");
+    must(theirs && fputs("theirs", theirs) >= 0 && fflush(theirs) == 0, "write its file");
+    int result = carry_save("ours", 4);
+    char text[16] = "";
+    must(pread(fileno(theirs), text, sizeof text - 1, 0) >= 0 && fclose(theirs) == 0, "pread");
+    unlink(path);
+    expect_number("carry_save", result, 0, cause);
+    expect_text("the other copy's file", text, "theirs", cause);
+}
+
 #define PIPE "carry_save has filled a pipe that nobody reads, or carry_load waits on one"
 
 const struct part parts[] = {
@@ -198,6 +251,7 @@ const struct part parts[] = {
     {"twice", twice, 2, "of many saves, the last counts, and nothing leaks", PIPE},
     {"again", again, 2, "it works for six reloads in a row, some with no save", PIPE},
     {"full-disk", full_disk, 1, "a save that fails says so", PIPE},
+    {"other-copy", other_copy, 0, "two copies of the program do not share a file", PIPE},
     {"after-small", after_small},
     {"after-large", after_large},
     {"after-twice", after_twice},

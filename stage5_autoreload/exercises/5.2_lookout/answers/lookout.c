@@ -26,7 +26,7 @@ bool lookout_changed(struct lookout *lookout) {
     const struct stat *seen = &lookout->seen;
     bool changed = now.st_mtim.tv_sec != seen->st_mtim.tv_sec ||
                    now.st_mtim.tv_nsec != seen->st_mtim.tv_nsec || now.st_size != seen->st_size ||
-                   now.st_ino != seen->st_ino;
+                   now.st_ino != seen->st_ino || now.st_dev != seen->st_dev;
     lookout->seen = now;
     return changed;
 }

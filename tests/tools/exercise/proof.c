@@ -208,13 +208,23 @@ static double wait_for_hang(const struct report *parts, const struct finding *pa
     return HANG_SECONDS + 2 * timed->took;
 }
 
+/* To save time, only the first wrong answer for a step is run on the steps before it. In a lab
+ * whose every part starts a program, none is. */
+static int steps_to_pass_first(const struct finding *part) {
+    static int latest_step;
+    bool is_first = part->step > latest_step && !recipe_value(exercise, "own_main");
+    if (is_first)
+        latest_step = part->step;
+    return is_first ? part->step - 1 : 0;
+}
+
 /* The ! line names a part, and then says "hang" if that is how the answer fails. */
 static void prove_wrong(const struct report *parts, const struct edit *edit) {
     struct args words = words_of(edit->catcher);
     const struct finding *part = words.count ? part_named(parts, words.items[0]) : NULL;
     if (!part)
         expect_failed("its ! line to name a part", edit->catcher, NULL);
-    struct plan plan = {.part = part->name, .through_step = part->step > 0 ? part->step - 1 : 0};
+    struct plan plan = {.part = part->name, .through_step = steps_to_pass_first(part)};
     if (words.count > 1 && strcmp(words.items[1], "hang") == 0)
         plan.hang_seconds = wait_for_hang(parts, part);
     struct report report = try_answer(edited_answer(edit), plan);

@@ -213,6 +213,7 @@ function(add_lab)
   file(GLOB checks CONFIGURE_DEPENDS "${folder}/check*.c")
   file(GLOB headers CONFIGURE_DEPENDS "${folder}/*.h")
   list(FILTER headers EXCLUDE REGEX "/check[^/]*$")
+  add_dependencies(exercise stepper) # for `exercise run ID --out FILE`
   set(recipe "lab yes\n")
   write_recipe()
 endfunction()

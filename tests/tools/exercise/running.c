@@ -59,6 +59,18 @@ static void choose_earlier_labs(struct build *build, const char *work, const cha
     fprintf(stderr, "%s: your code\n", exercise->id);
 }
 
+/* Takes `--out FILE` or `--out=FILE` from the front of the words. Returns FILE, or NULL. */
+static const char *take_page(const char *const **words) {
+    const char *option = **words;
+    if (!option || (strcmp(option, "--out") != 0 && !starts_with(option, "--out=")))
+        return NULL;
+    const char *equals = strchr(option, '='), *page = equals ? equals + 1 : (*words)[1];
+    if (!page || !*page)
+        refuse("--out needs the name of the page to write, such as turns.html");
+    *words += equals ? 1 : 2;
+    return page;
+}
+
 int study_run(const struct study_request *request) {
     struct args programs = recipe_values(request->exercise, "program");
     if (programs.count == 0)
@@ -68,8 +80,10 @@ int study_run(const struct study_request *request) {
     whole.words = (const char *const[]){NULL};
     plan_for(&whole); /* which refuses if the files are not there */
     const char *const *words = request->words, *name = programs.items[0];
+    const char *page = take_page(&words);
     if (*words && is_listed(programs, *words))
         name = *words++;
+    page = page ? page : take_page(&words);
     words += *words && strcmp(*words, "--") == 0;
 
     machine_find_room();
@@ -83,6 +97,8 @@ int study_run(const struct study_request *request) {
     }
     fprintf(stderr, "%sRunning %s\n", build.warnings ? build.warnings : "", program);
     struct args line = {0}, settings = {0};
+    if (page)
+        args_add_all(&line, ARGS(bin_path("stepper"), "--out", page));
     if (request->valgrind)
         args_add_all(&line,
                      ARGS("valgrind", "--quiet", "--trace-children=yes", "--leak-check=full"));

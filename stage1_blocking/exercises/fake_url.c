@@ -1,0 +1,89 @@
+/* Owns a transfer, as a stage's program would, and keeps what it delivers. */
+#include "fake_url.h"
+
+#include "part.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_room(struct transfer *transfer) {
+    return !((struct fake_url *)transfer->arg)->is_full;
+}
+
+static void take(struct transfer *transfer, const char *bytes, size_t size) {
+    buffer_add(&((struct fake_url *)transfer->arg)->body, bytes, size);
+}
+
+static void ended(struct transfer *transfer) {
+    struct fake_url *url = transfer->arg;
+    url->outcome = transfer->outcome;
+    url->transfer = NULL;
+    free(transfer);
+}
+
+struct fake_url *fake_url_begin(struct fake_host host, int64_t max_time) {
+    static const struct transfer_owner owner = {has_room, take, NULL, ended};
+    struct fake_url *url = lasting(sizeof *url);
+    url->host = host;
+    url->options.max_time = max_time;
+    url->options.urls.items = lasting(sizeof *url->options.urls.items);
+    url->options.urls.items[0] = format("http://%s/page", fake_network_add(&url->host));
+    url->transfer = malloc(sizeof *url->transfer);
+    must(url->transfer && transfer_begin(url->transfer, &url->options, 0, &owner, url),
+         "transfer_begin");
+    url->request = format("%s", url->transfer->url.request);
+    return url;
+}
+
+struct fake_host host_with_body(size_t size) {
+    static const char head[] = "HTTP/1.1 200 OK\r\n\r\n";
+    char *reply = lasting(sizeof head + size);
+    memcpy(reply, head, sizeof head);
+    for (size_t i = 0; i < size; i++)
+        reply[strlen(head) + i] = (char)((i + size) % 257);
+    return (struct fake_host){.reply = reply, .reply_size = strlen(head) + size};
+}
+
+static const char *in_words(enum status status, int error) {
+    static const char *const names[] = {[STATUS_OK] = "no failure",
+                                        [STATUS_LOOKUP] = "STATUS_LOOKUP",
+                                        [STATUS_CONNECT] = "STATUS_CONNECT",
+                                        [STATUS_MALFORMED] = "STATUS_MALFORMED",
+                                        [STATUS_CUT_SHORT] = "STATUS_CUT_SHORT",
+                                        [STATUS_NO_MEMORY] = "STATUS_NO_MEMORY",
+                                        [STATUS_TIMED_OUT] = "STATUS_TIMED_OUT",
+                                        [STATUS_EMPTY_REPLY] = "STATUS_EMPTY_REPLY",
+                                        [STATUS_SEND] = "STATUS_SEND",
+                                        [STATUS_RECEIVE] = "STATUS_RECEIVE"};
+    const char *name =
+        status < COUNT_OF(names) && names[status] ? names[status] : format("status %d", status);
+    return error ? format("%s (%s)", name, strerror(error)) : name;
+}
+
+void expect_outcome(const struct fake_url *url, enum status status, int error, const char *cause) {
+    struct failure seen = url->outcome.failure;
+    const char *expected = format("the transfer to end with %s", in_words(status, error));
+    if (url->transfer)
+        expect_failed(expected, "that it has not ended", cause);
+    if (seen.status == status && error && seen.error == EBADF)
+        cause = "errno was read too late: close may change it";
+    if (seen.status != status || (error && seen.error != error))
+        expect_failed(expected, in_words(seen.status, seen.error), cause);
+}
+
+void expect_whole_request(const struct fake_url *url, const char *cause) {
+    expect_bytes("what the server received", &url->host.request, url->request, strlen(url->request),
+                 cause);
+}
+
+void expect_whole_body(const struct fake_url *url, const char *cause) {
+    const char *body = strstr(url->host.reply, "\r\n\r\n") + 4;
+    expect_outcome(url, STATUS_OK, 0, cause);
+    expect_bytes("the body", &url->body, body,
+                 url->host.reply_size - (size_t)(body - url->host.reply), cause);
+}
+
+void expect_sockets_closed(void) {
+    expect_number("the number of sockets left open", fake_network_open_sockets(), 0,
+                  "some way out, perhaps after a failed connect, misses a close");
+}

@@ -96,7 +96,8 @@ static void send_piece(struct fake_socket *each) {
     size = size < most ? size : most;
     each->has_unread = size > 0 || host->is_endless;
     if (each->has_unread) {
-        must(net_send(each->peer, size ? host->reply + each->replied : "x", size ? size : 1), "send");
+        must(net_send(each->peer, size ? host->reply + each->replied : "x", size ? size : 1),
+             "send");
         each->replied += size;
     } else if (!host->stays_open) {
         shutdown(each->peer, SHUT_WR);
@@ -242,7 +243,8 @@ int fake_connect(int fd, const struct sockaddr *address, socklen_t size) {
     expect_true(each->family == address->sa_family, "a socket of the same family as the address",
                 "an address may be IPv4 or IPv6, so give ai_family to socket");
     expect_number("the size given to connect", size,
-                  each->family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
+                  each->family == AF_INET ? sizeof(struct sockaddr_in)
+                                          : sizeof(struct sockaddr_in6),
                   "the size of an address is in ai_addrlen");
     if (each->state == CONNECTED)
         return fail(EISCONN);
@@ -351,7 +353,8 @@ ssize_t fake_recv(int fd, void *bytes, size_t size, int flags) {
     if (is_interrupted(host, blocks))
         return -1;
     while (!each->has_unread && !each->has_ended) {
-        if (!blocks || !sleep_until(each->due, each->receive_timeout, "recv", why_stuck(each, "recv")))
+        if (!blocks ||
+            !sleep_until(each->due, each->receive_timeout, "recv", why_stuck(each, "recv")))
             return fail(EAGAIN);
     }
     last_error = 0;

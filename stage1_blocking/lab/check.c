@@ -173,9 +173,9 @@ static void silent(void) {
 
 static void whole_fetch(void) {
     expect_case("a byte comes every 2 seconds, and the limit is 5 seconds");
-    expect_times_out(5 * SECOND,
-                     (struct fake_host){.reply = HELLO_REPLY, .piece = 1, .piece_delay = 2 * SECOND},
-                     "set the timeout again before each recv, to the time that is left then");
+    expect_times_out(
+        5 * SECOND, (struct fake_host){.reply = HELLO_REPLY, .piece = 1, .piece_delay = 2 * SECOND},
+        "set the timeout again before each recv, to the time that is left then");
 }
 
 static void stuck_early(void) {

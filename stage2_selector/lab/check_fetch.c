@@ -15,7 +15,8 @@ enum { TURNS_ENOUGH = 3000 };
 static struct selector *selector;
 
 static void expect_unregistered(int fd) {
-    expect_true(selector_unregister(selector, fd) < 0, "a socket to be unregistered before its close",
+    expect_true(selector_unregister(selector, fd) < 0,
+                "a socket to be unregistered before its close",
                 "the next socket may get its number, and could then not be registered");
 }
 
@@ -93,8 +94,8 @@ void next_address(void) {
     begin();
     expect_case("address 1 refuses after a while, and 2 listens");
     expect_connects(
-        (struct fake_host){.addresses = {{LATER, ECONNREFUSED}, {LATER}}, .address_count = 3}, "1 2",
-        "wait for WRITE; then `connected` must read SO_ERROR, and try the next address");
+        (struct fake_host){.addresses = {{LATER, ECONNREFUSED}, {LATER}}, .address_count = 3},
+        "1 2", "wait for WRITE; then `connected` must read SO_ERROR, and try the next address");
     expect_case("address 1 fails at once, 2 fails after a while, and 3 listens");
     expect_connects((struct fake_host){.addresses = {{0, ENETUNREACH}, {LATER, ETIMEDOUT}, {LATER}},
                                        .address_count = 3},

@@ -202,7 +202,8 @@ void no_memory(void) {
             refuse_allocation(nth);
             int result = selector_register(selector, copies[i].fd, READ, record, &copies[i]);
             bool is_short = has_refused();
-            expect_result(is_short ? "selector_register, when memory is short," : "selector_register",
+            expect_result(is_short ? "selector_register, when memory is short,"
+                                   : "selector_register",
                           result, is_short ? ENOMEM : 0,
                           "a failure must be reported, and must leave the table as it was");
             if (!is_short)
@@ -338,7 +339,8 @@ void signalled(void) {
     begin();
     watch(&a, READ);
     for (int ready = 0; ready <= 1; ready++) {
-        expect_case("poll fails with EINTR, and %s", ready ? "a byte has just come" : "all is quiet");
+        expect_case("poll fails with EINTR, and %s",
+                    ready ? "a byte has just come" : "all is quiet");
         polls = (struct polls){.next_error = EINTR};
         expect_number("the result of selector_select", selector_select(selector, 9 * SECOND), ready,
                       "after EINTR, look again with a timeout of 0, and return what that finds");
@@ -383,7 +385,8 @@ static void modify(int fd, unsigned events) {
 }
 
 static void set_handler(int fd, selector_handler *handler, void *arg) {
-    expect_result("selector_set_handler", selector_set_handler(selector, fd, handler, arg), 0, NULL);
+    expect_result("selector_set_handler", selector_set_handler(selector, fd, handler, arg), 0,
+                  NULL);
 }
 
 void modifies(void) {
@@ -532,7 +535,8 @@ static void random_call(void) {
                       cause);
     } else {
         char byte = 0;
-        must((is_readable[i] ? read(fd, &byte, 1) : write(sockets[i].peer, &byte, 1)) == 1, "a byte");
+        must((is_readable[i] ? read(fd, &byte, 1) : write(sockets[i].peer, &byte, 1)) == 1,
+             "a byte");
         is_readable[i] = !is_readable[i];
     }
 }

@@ -81,8 +81,9 @@ static const int64_t *durations; /* of the calls; it ends with -1 */
 static int64_t hold_up;          /* how long some other timeout takes, at 90 */
 
 static void work(void *arg) {
-    expect_true(arg == &durations, "the callback to get its `arg`",
-                "the timeout's arg is the periodic, but the callback's is the one from periodic_new");
+    expect_true(
+        arg == &durations, "the callback to get its `arg`",
+        "the timeout's arg is the periodic, but the callback's is the one from periodic_new");
     note_call(NULL);
     if (*durations >= 0)
         fake_clock_advance(*durations++);
@@ -149,7 +150,8 @@ static void huge_interval(void) {
     fake_clock_set(INT64_MAX / 2);
     run_until(loop_time() + HOUR);
     expect_notes("the calls, with intervals of INT64_MAX and half of that,",
-                 format("%lld", (long long)(INT64_MAX / 2 + 8)), "a sum overflowed: use clock_after");
+                 format("%lld", (long long)(INT64_MAX / 2 + 8)),
+                 "a sum overflowed: use clock_after");
     periodic_free(other);
     finish();
 }
@@ -289,9 +291,9 @@ static void free_running(void) {
 /* In the call at 200 it works for 30, and then makes the calls that `arg` names. */
 static void change_self(void *arg) {
     note_call(NULL);
-    expect_running(true, "inside the callback");
     if (loop_time() != 200)
         return;
+    expect_running(true, "inside the callback");
     fake_clock_advance(30);
     for (const char *const *call = words_of(arg).items; *call; call++) {
         if (strcmp(*call, "start") == 0) {
@@ -311,7 +313,11 @@ static void expect_after(const char *calls, const char *times, const char *cause
     begin(100, change_self, TEXT(calls));
     start(periodic);
     run_until(450);
-    expect_text("the calls' times", past_blanks(notes() + earlier), times, cause);
+    if (periodic)
+        periodic_stop(periodic);
+    run_until(900);
+    expect_text("the calls' times, with a stop at 450,", past_blanks(notes() + earlier), times,
+                cause);
     finish();
 }
 
@@ -347,7 +353,8 @@ static void fractions(void) {
         errno = 0;
         expect_true(periodic_set_jitter(periodic, bad[i]) == -1 && errno == EINVAL,
                     format("-1 and EINVAL for a fraction of %g", bad[i]),
-                    isnan(bad[i]) ? "NaN is neither below 0 nor above 1" : "only 0 to 1 is allowed");
+                    isnan(bad[i]) ? "NaN is neither below 0 nor above 1"
+                                  : "only 0 to 1 is allowed");
     }
     start(periodic);
     run_until(3500);
@@ -435,8 +442,9 @@ static void change_jitter(void) {
 
 static void sweep(void) {
     const char *folder = temp_dir();
-    struct process *run = process_run((struct command){
-        learner_program(), ARGS(folder, "--older-than", "3600", "--every", "0.01", "--count", "3")});
+    struct process *run =
+        process_run((struct command){learner_program(), ARGS(folder, "--older-than", "3600",
+                                                             "--every", "0.01", "--count", "3")});
     expect_exit(run, 0, "periodic_new or periodic_start failed");
     expect_text("its list of old files", run->out.data, "", "your code prints on standard output");
 }

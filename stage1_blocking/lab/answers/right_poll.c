@@ -5,9 +5,9 @@
 #include "resolve.h"
 
 #include <errno.h>
-#include <sys/socket.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static bool await(struct transfer *transfer, int fd, short events) {

@@ -1,5 +1,6 @@
 /* Another design: a linked list of entries, and a pollfd array that lives as long as the selector.
- * A dispatch takes entries off a queue, in the opposite order, and unregistering clears their place. */
+ * A dispatch takes entries off a queue, in the opposite order, and unregistering clears their
+ * place. */
 #define SELECTOR_IMPLEMENTATION /* tells selector.h that its functions are defined here */
 #include "selector.h"
 

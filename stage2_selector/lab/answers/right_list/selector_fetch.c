@@ -105,7 +105,8 @@ void fetch_get(struct transfer *transfer, void *selector) {
 void fetch_resume(struct transfer *transfer) {
     struct machine *machine = transfer->fetch;
     if (machine->is_paused)
-        selector_register(machine->fetch.selector, machine->fetch.fd, SELECTOR_READ, advance, machine);
+        selector_register(machine->fetch.selector, machine->fetch.fd, SELECTOR_READ, advance,
+                          machine);
     machine->is_paused = false;
 }
 

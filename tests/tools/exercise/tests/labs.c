@@ -84,6 +84,10 @@ static const char *running(void) {
     put_answer("lab0/units.c", UNITS "\n");
     expect_runs("lab0: the reference, because yours has changed", false);
     expect_says(RUNNER("run", "0.1", "--work=w"), EXIT_USAGE, "no program");
+    expect_says(RUNNER("run", "lab0", "--work=w", "--out"), EXIT_USAGE, "--out needs");
+    run = RUNNER("run", "lab0", "--work=w", "--out=run.html", "--version");
+    expect_exit(run, 1, "stage 1 has no selector, so there is nothing to record");
+    expect_contains("its standard error", run->err.data, "stepper: ", NULL);
     return OK;
 }
 
@@ -118,6 +122,35 @@ static const char *black_box_hang(void) {
     return OK;
 }
 
+static struct process *on_real_labs(const char *const *args) {
+    return process_run(runner_command(args, ARGS("EXERCISE_INDEX=" RECIPES "/index.txt")));
+}
+
+/* Stage 5's program has no part of lab 1, whose fetch blocks. */
+static const char *whole_stack(void) {
+    if (!has_answers() || !file_exists(RECIPES "/lab5.txt"))
+        skip("this needs the solutions of all the labs");
+    const char *const files[][2] = {{"lab2", "selector.c"},
+                                    {"lab2", "selector_fetch.c"},
+                                    {"lab3", "ioloop.c"},
+                                    {"lab4", "periodic.c"},
+                                    {"lab5", "autoreload.c"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        put_answer(format("%s/%s", files[i][0], files[i][1]),
+                   on_real_labs(ARGS("solution", files[i][0], files[i][1]))->out.data);
+    for (const char *const *id = ARGS("lab2", "lab3", "lab4"); *id; id++)
+        expect_exit(on_real_labs(ARGS("check", *id, "--work=w")), 0, NULL);
+
+    const char *url = server_url(server_start(), "/up");
+    struct process *run =
+        on_real_labs(ARGS("run", "lab5", "--work=w", "--out", "run.html", "--autoreload", "--every",
+                          "0.01", "--count", "3", url));
+    expect_says(run, 0, "/up\n/up\n/up\n");
+    expect_number("the labs that it used", occurrences(run->err.data, ": your code"), 4, NULL);
+    expect_contains("the page", file_text(temp_path("run.html")), "monitor_on_beat", NULL);
+    return OK;
+}
+
 static const char *proofs(void) {
     expect_proof("sample-index.txt", "lab0");
     expect_proof("sample-index.txt", "capstone0");
@@ -131,6 +164,8 @@ const struct scenario lab_scenarios[] = {
     {"running", "run uses an earlier lab only if it has passed", running, ONCE},
     {"black-box", "an error in a whole program is traced to its line", black_box, ONCE},
     {"black-box-hang", "so is a hang", black_box_hang, ONCE, .is_slow = true},
+    {"whole-stack", "stage 5 runs on the labs' solutions alone, and --out records it", whole_stack,
+     ONCE, .is_slow = true},
     {"proofs", "the sample labs pass their proofs", proofs, ONCE, .is_slow = true},
     {0},
 };

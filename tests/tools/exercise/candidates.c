@@ -141,15 +141,19 @@ struct candidates find_candidates(struct handed_file *files, const struct exerci
         enum rank rank = rank_of(file, exercise, wanted, is_sole_task);
         best = rank > best ? rank : best;
     }
-    struct candidates found = {.is_guess = best == GUESSED};
-    for (struct handed_file *file = files; file && best != NO_CANDIDATE; file = file->next) {
-        if (rank_of(file, exercise, wanted, is_sole_task) != best)
-            continue;
-        const char *text = read_source(file);
-        file->is_claimed = true;
-        if (!is_listed(found.texts, text)) {
-            args_add(&found.names, file->name);
-            args_add(&found.texts, text);
+    /* Of files with the same text, one with the exact name is taken first. */
+    struct candidates found = {.is_guess = best == GUESSED, .is_starter = best == UNTOUCHED};
+    for (int pass = 1; pass <= 2 && best != NO_CANDIDATE; pass++) {
+        for (struct handed_file *file = files; file; file = file->next) {
+            if ((pass == 1 && strcmp(base_name(file->name), wanted) != 0) ||
+                rank_of(file, exercise, wanted, is_sole_task) != best)
+                continue;
+            const char *text = read_source(file);
+            if (!is_listed(found.texts, text)) {
+                args_add(&found.names, file->name);
+                args_add(&found.texts, text);
+                file->is_claimed = true;
+            }
         }
     }
     return found;

@@ -8,10 +8,11 @@
 struct candidates {
     struct args names, texts;
     bool is_guess; /* they have other names, and were chosen by what they hold or where they are */
+    bool is_starter;
 };
 
 /* `wanted` is one of the exercise's files. `is_sole_task` says that no other exercise is being
- * graded. The files that are chosen, and copies of them, are marked as claimed. */
+ * graded. The files that are chosen are marked as claimed. */
 struct candidates find_candidates(struct handed_file *files, const struct exercise *exercise,
                                   const char *wanted, bool is_sole_task);
 

@@ -16,7 +16,7 @@ struct handed_file {
     const char *path;    /* where to read it */
     const char *name;    /* its path inside the submission, through any archive */
     const char *problem; /* why it cannot be read, or NULL */
-    bool is_claimed;     /* it has been taken as an answer, or as a copy of one */
+    bool is_claimed;     /* it has been taken as an answer */
     struct handed_file *next;
 };
 

@@ -108,6 +108,8 @@ static void note_doubts(struct submission *submission, const char *id, const cha
                         names, found->names.count > VERSIONS_MAX ? ", ..." : ""));
     else if (strcmp(base_name(names), wanted) != 0)
         args_add(&submission->notes, format("%s: took %s as %s", id, names, wanted));
+    if (found->is_starter)
+        args_add(&submission->notes, format("%s: %s is the untouched starter", id, wanted));
     submission->needs_a_look |= found->names.count != 1 || found->is_guess;
 }
 
@@ -127,7 +129,7 @@ static struct mark mark_task(struct submission *submission, struct handed_file *
     if (versions == 0 || versions > VERSIONS_MAX) {
         struct report report = list_all_parts(exercise);
         report.obstacle = versions ? "There are too many versions. Keep one, and grade again.\n"
-                                   : format("Found no %s.\n", joined(exercise->files, ", "));
+                                   : format("found no %s\n", joined(exercise->files, ", "));
         struct mark mark = mark_of(report, task, assignment->slip_percent);
         mark.is_missing = versions == 0;
         return mark;

@@ -27,7 +27,7 @@ static const char *obstacle_in_brief(const struct report *report) {
 /* ---- Plain text ---- */
 
 void write_text(FILE *file, const struct submission *submission) {
-    fprintf(file, "%3.10g of %.10g  %s\n", submission->score, submission->points,
+    fprintf(file, "%5.10g of %.10g  %s\n", submission->score, submission->points,
             printable(submission->name));
     for (const struct mark *mark = submission->marks; mark < submission->marks + submission->count;
          mark++) {
@@ -37,12 +37,12 @@ void write_text(FILE *file, const struct submission *submission) {
             continue;
         const char *why = report->obstacle ? obstacle_in_brief(report)
                                            : format("Failed: %s.", joined(failures, ", "));
-        fprintf(file, "      %s: %.10g of %.10g. %s%s\n", report->exercise->id, mark->score,
+        fprintf(file, "          %s: %.10g of %.10g. %s%s\n", report->exercise->id, mark->score,
                 mark->points, printable(why),
                 report->penalty ? format(" Slips cost %.4g.", report->penalty * mark->scale) : "");
     }
     for (size_t i = 0; i < submission->notes.count; i++)
-        fprintf(file, "      %s\n", printable(submission->notes.items[i]));
+        fprintf(file, "          %s\n", printable(submission->notes.items[i]));
 }
 
 /* ---- JSON ---- */

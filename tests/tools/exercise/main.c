@@ -21,6 +21,7 @@ static const char help[] =
     "  hint ID [STEP]         the next of three hints\n"
     "  debug ID [STEP|PART]   open the failing part in gdb or lldb\n"
     "  run ID [PROGRAM] ...   run a real program on your lab's code, with these arguments\n"
+    "    --out FILE           after the ID: also write a page that replays the run\n"
     "  solution ID [STEP] [FILE]\n"
     "                         the solution, and why it is so\n"
     "    --valgrind           with check, debug or run: use Valgrind\n"

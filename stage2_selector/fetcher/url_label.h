@@ -5,7 +5,8 @@
 #include "labels.h"
 #include "transfer.h"
 
-/* The URL with any password hidden. It is good until the next call. For the loop's thread. */
+/* The URL with any password hidden, or "" if no label is wanted. It is good until the next call.
+ * For the loop's thread. */
 const char *url_label(const struct transfer *transfer);
 
 #endif

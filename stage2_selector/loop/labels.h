@@ -8,6 +8,8 @@
 
 #include "ioloop_public.h"
 
+#include <stdbool.h>
+
 IOLOOP_BEGIN_PUBLIC
 
 /* Labels a descriptor until it is no longer watched. Call it while `fd` is watched, or just before
@@ -16,6 +18,9 @@ void ioloop_label_fd(int fd, const char *label);
 
 /* Labels the next piece of work that this thread schedules. Call it just before. */
 void ioloop_label_next(const char *label);
+
+/* Whether the trace or the recording is on. Ask it before making a label that takes some work. */
+bool ioloop_labels_wanted(void);
 
 IOLOOP_END_PUBLIC
 

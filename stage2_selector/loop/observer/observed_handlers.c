@@ -144,3 +144,7 @@ void ioloop_label_next(const char *label) {
     if (ioloop_observing)
         copy_label(ioloop_this_thread.next_label, label);
 }
+
+bool ioloop_labels_wanted(void) {
+    return ioloop_observing;
+}

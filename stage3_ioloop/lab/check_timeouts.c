@@ -1,0 +1,280 @@
+/* Steps 3 and 4: setting, removing and moving timeouts. */
+#include "check.h"
+
+#define MS MILLISECOND
+
+/* ---- Step 3 ---- */
+
+void deadlines(void) {
+    open_world();
+    expect_case("set in this order: d for 2500 ms, a for 0.4 ms, b and c for 30 ms");
+    add_at(2500 * MS, note_with_time, "d");
+    add_at(400 * MICROSECOND, note_with_time, "a");
+    add_at(30 * MS, note_with_time, "b");
+    add_at(30 * MS, note_with_time, "c");
+    run();
+    expect_notes("what ran, @ which ms", "a@0.4 b@30 c@30 d@2500 (sleeps)",
+                 occurrences(notes(), "c@30 b@30")
+                     ? "a new timeout goes after those with the same deadline"
+                     : "wait for the earliest deadline minus ioloop_clock(), in nanoseconds");
+    expect_between("the number of sleeps", world.sleeps, 1, 3, "sleep right up to the deadline");
+    add_at(DAY, note_text, "dropped");
+    add_at(DAY, note_text, "dropped");
+    close_world();
+    expect_lacks("what ran", notes(), "dropped", "free_loop frees timeouts, and runs none");
+}
+
+static void work_then_set(void *text) {
+    fake_clock_advance(50 * MS);
+    expect_true(ioloop_call_later(loop, 10 * MS, note_with_time, text),
+                "ioloop_call_later to return a handle", "return what ioloop_add_timeout returns");
+}
+
+void slow_work(void) {
+    open_world();
+    expect_case("a is set for 20 ms; at 10 ms a timeout works for 50 ms, then sets b for 10 ms on");
+    add_at(20 * MS, note_with_time, "a");
+    add_at(10 * MS, work_then_set, "b");
+    run();
+    expect_notes("what ran, @ which ms", "a@60 b@70 (sleeps)",
+                 occurrences(notes(), "a@")
+                     ? "read the clock afresh, in ioloop_call_later and before the wait"
+                     : "a negative wait means for ever: if the deadline has passed, wait for 0 ns");
+    close_world();
+}
+
+static void expect_not_early(void *deadline) {
+    expect_true(ioloop_clock() >= *(int64_t *)deadline, "no timeout to run before its deadline",
+                "a wait can end early, so compare each deadline with the clock");
+    note("ran");
+}
+
+void unkind_time(void) {
+    open_world();
+    expect_case("a timeout is 30 days off, and each wait ends after 7 days");
+    int64_t deadline = START + 30 * DAY;
+    world.longest_wait = 7 * DAY;
+    add_at(30 * DAY, expect_not_early, &deadline);
+    run();
+    expect_notes("what happened", "ran (sleeps)", "keep every time in an int64_t");
+
+    expect_case("the clock moves on by 10 ns at each reading");
+    fake_clock_set_tick(10);
+    for (int delay = 0; delay < 100; delay += 3) {
+        int before = occurrences(notes(), "ran");
+        deadline = ioloop_clock() + delay;
+        add_at(deadline - START, expect_not_early, &deadline);
+        run();
+        expect_true(occurrences(notes(), "ran") > before, "the loop not to sleep past a deadline",
+                    "read the clock once to work out a wait; between two readings it can pass the "
+                    "deadline");
+    }
+    close_world();
+}
+
+void extremes(void) {
+    open_world();
+    expect_case("a has the deadline IOLOOP_NEVER, b that delay, c the delay -5 ms, and d the "
+                "deadline INT64_MIN");
+    ioloop_add_timeout(loop, IOLOOP_NEVER, note_text, TEXT("a"));
+    ioloop_call_later(loop, IOLOOP_NEVER, note_text, TEXT("b"));
+    ioloop_call_later(loop, -5 * MS, note_with_time, TEXT("c"));
+    ioloop_add_timeout(loop, INT64_MIN, note_with_time, TEXT("d"));
+    run();
+    expect_notes("what ran, @ which ms", "d@0 c@0 (sleeps)",
+                 "add with clock_after, and compare two times before you subtract them");
+
+    expect_case("there is no memory");
+    world.is_out_of_memory = true;
+    int added = 0;
+    while (added < 500 && ioloop_call_later(loop, MS, note_text, TEXT("m")))
+        added++;
+    if (added < 500)
+        expect_error("ioloop_call_later", -1, ENOMEM, "leave errno as malloc set it");
+    world.is_out_of_memory = false;
+    run();
+    expect_number("the number of timeouts that ran", occurrences(notes(), "m"), added,
+                  "when there is no memory, return 0 and leave the timeouts as they were");
+    close_world();
+}
+
+static void set_itself(void *text) {
+    note_text(text);
+    add(note_text, "c");
+    int count = occurrences(notes(), text);
+    if (count < 3)
+        add_at(count == 1 ? -SECOND : 0, set_itself, text);
+}
+
+void timeout_turns(void) {
+    open_world();
+    expect_case("t and u are due; t adds callback c, and sets itself again with a past deadline");
+    add_at(0, set_itself, "t");
+    add_at(0, note_text, "u");
+    run();
+    expect_notes("what ran", "t u c t c t c (sleeps)",
+                 "a turn runs all the timeouts that were due when it came to them, and no new one");
+    expect_case("then timeout x is due, and a callback stops the loop");
+    add_at(0, note_text, "x");
+    add(note_and_stop, "stop");
+    run();
+    expect_notes("what ran", "t u c t c t c (sleeps) stop x",
+                 "a turn runs its callbacks and then its timeouts, even after a stop");
+    close_world();
+}
+
+/* ---- Step 4 ---- */
+
+static ioloop_timeout a, b, c;
+
+static void move_to(ioloop_timeout timeout, int64_t since_start) {
+    expect_number("the result of ioloop_move_timeout",
+                  ioloop_move_timeout(loop, timeout, START + since_start), 0,
+                  "it must find any timeout that has not run yet, and keep its handle");
+}
+
+void removing(void) {
+    open_world();
+    expect_case("a to e are set for 10 to 50 ms; a, c and e are removed; f is set for 60 ms");
+    ioloop_timeout handles[5];
+    for (int i = 0; i < 5; i++)
+        handles[i] = add_at(10 * MS * (i + 1), note_with_time, format("%c", 'a' + i));
+    for (int i = 0; i < 5; i += 2)
+        ioloop_remove_timeout(loop, handles[i]);
+    add_at(60 * MS, note_with_time, "f");
+    run();
+    expect_notes("what ran, @ which ms", "b@20 d@40 f@60 (sleeps)",
+                 "remove the one timeout with that handle, be it first, last or in between");
+
+    expect_case("then g and h are set, and 0 and all the old handles are removed");
+    add_at(70 * MS, note_text, "g");
+    add_at(80 * MS, note_text, "h");
+    ioloop_remove_timeout(loop, 0);
+    for (int i = 0; i < 5; i++)
+        ioloop_remove_timeout(loop, handles[i]);
+    run();
+    expect_contains("what ran", notes(), "g h",
+                    "a handle was used again: take handles from a counter that only goes up");
+    close_world();
+}
+
+void moving(void) {
+    open_world();
+    expect_case("a, b and c are set for 10, 20 and 30 ms; c moves to 5, and a to 90 and then 20");
+    a = add_at(10 * MS, note_with_time, "a");
+    b = add_at(20 * MS, note_with_time, "b");
+    c = add_at(30 * MS, note_with_time, "c");
+    world.is_out_of_memory = true;
+    move_to(c, 5 * MS);
+    move_to(a, 90 * MS);
+    move_to(a, 20 * MS);
+    world.is_out_of_memory = false;
+    run();
+    expect_notes("what ran, @ which ms", "c@5 b@20 a@20 (sleeps)",
+                 "a moved timeout takes its place in the order as a new one would");
+    expect_error("moving a timeout that has run", ioloop_move_timeout(loop, a, START), ENOENT,
+                 "if the handle is not found, set errno and return -1");
+    close_world();
+}
+
+static void meddle(void *text) {
+    note_with_time(text);
+    expect_error("moving the timeout that is running", ioloop_move_timeout(loop, a, START + SECOND),
+                 ENOENT, "take a timeout out before you call it");
+    ioloop_remove_timeout(loop, a);
+    ioloop_remove_timeout(loop, b);
+    expect_number("the result of moving c", ioloop_move_timeout(loop, c, START + 50 * MS), 0,
+                  "look among the timeouts that are due in this turn, too");
+}
+
+void from_a_timeout(void) {
+    open_world();
+    expect_case("a, b, c and d are due at 10 ms; a removes itself and b, and moves c to 50 ms");
+    a = add_at(10 * MS, meddle, "a");
+    b = add_at(10 * MS, note_with_time, "b");
+    c = add_at(10 * MS, note_with_time, "c");
+    add_at(10 * MS, note_with_time, "d");
+    run();
+    expect_notes("what ran, @ which ms", "a@10 d@10 c@50 (sleeps)",
+                 "removing must also reach the timeouts that are due in this turn");
+    close_world();
+}
+
+void flat_memory(void) {
+    open_world();
+    expect_case("50,000 timeouts are set for an hour from now, and each is removed at once");
+    add_at(SECOND, note_text, "a");
+    long blocks = blocks_in_use();
+    size_t largest = largest_block();
+    for (int i = 0; i < 50000; i++) {
+        ioloop_remove_timeout(loop, add_at(3600 * SECOND, note_text, "removed"));
+        expect_true(blocks_in_use() < blocks + 2000 && largest_block() < largest + 200000,
+                    "the loop's memory not to grow",
+                    "a removed timeout is only marked, and keeps its memory until its deadline");
+    }
+    close_world();
+}
+
+/* The model is an array. `order` is 0 for a timeout that is not set. */
+static struct modelled {
+    ioloop_timeout handle;
+    int64_t deadline;
+    long order;
+} model[40];
+static long last_order, changes_left;
+
+static const struct modelled *next_in_model(void) {
+    const struct modelled *best = NULL;
+    for (const struct modelled *each = model; each < model + COUNT_OF(model); each++) {
+        if (each->order && (!best || each->deadline < best->deadline ||
+                            (each->deadline == best->deadline && each->order < best->order)))
+            best = each;
+    }
+    return best;
+}
+
+static void follow_model(void *arg);
+
+static void change_at_random(int count) {
+    for (; count > 0 && changes_left > 0; count--, changes_left--) {
+        struct modelled *one = &model[random_below(COUNT_OF(model))];
+        if (random_below(4) == 0) {
+            ioloop_remove_timeout(loop, one->handle);
+            one->order = 0;
+            continue;
+        }
+        one->deadline = ioloop_clock() + 700 * MS * random_below(8);
+        if (one->order)
+            move_to(one->handle, one->deadline - START);
+        else
+            one->handle = add_at(one->deadline - START, follow_model, one);
+        one->order = ++last_order;
+    }
+}
+
+static void follow_model(void *arg) {
+    struct modelled *one = arg;
+    expect_true(one->order, "only timeouts that are set to run", "one was removed, or ran twice");
+    expect_true(one == next_in_model(), "timeouts to run by deadline, and then in the order set",
+                "removing or moving one timeout has lost another, or spoilt the order");
+    expect_number("how many ns late a timeout ran", ioloop_clock() - one->deadline, 0,
+                  "the wait is not worked out from the earliest deadline that is left");
+    one->order = 0;
+    change_at_random(4);
+}
+
+void random_timeouts(void) {
+    for (unsigned seed = first_seed(); seed < first_seed() + 5; seed++) {
+        open_world();
+        expect_case("600 random sets, moves and removals, from seed %u", seed);
+        random_seed(seed);
+        for (size_t i = 0; i < COUNT_OF(model); i++)
+            model[i] = (struct modelled){0};
+        changes_left = 600;
+        change_at_random(100);
+        run();
+        expect_true(!next_in_model(), "every timeout that is still set to run",
+                    "removing or moving one timeout has lost another");
+        close_world();
+    }
+}

@@ -1,0 +1,11 @@
+# In the check, these calls go through check_world.c first.
+set(seams "")
+foreach(call IN ITEMS malloc calloc realloc free read recv write send pthread_mutex_lock)
+  list(APPEND seams -D${call}=check_${call})
+endforeach()
+
+add_lab(FILES ioloop.c
+  REPLACES loop/ioloop.c loop/callbacks.c loop/timeouts.c loop/waker.c
+  HEADERS loop/ioloop.h ../stage2_selector/loop/selector.h ../stage1_blocking/loop/clock.h
+  PROGRAMS stage3_ioloop hello_server
+  FAKE_CLOCK CHECK_FLAGS ${seams} -U_FORTIFY_SOURCE)

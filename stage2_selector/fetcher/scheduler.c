@@ -33,16 +33,16 @@ static bool has_room(struct transfer *transfer) {
     /* A postponed URL is one that found no free descriptor or thread, and waits for another URL to
      * end. If it is next to print, the others must go on even when the spool is full. Otherwise
      * they would all wait for each other. */
-    const struct entry *turn = &scheduler->entries[scheduler->turn];
-    bool has_turn = transfer->outcome.index == scheduler->turn;
-    bool room = has_turn ? turn->waiting.size == 0 && !printout_is_full(scheduler->printout)
-                         : !spool_is_full(&scheduler->spool) || turn->postponed;
+    const struct entry *next = &scheduler->entries[scheduler->next_to_print];
+    bool prints_next = transfer->outcome.index == scheduler->next_to_print;
+    bool room = prints_next ? next->waiting.size == 0 && !printout_is_full(scheduler->printout)
+                            : !spool_is_full(&scheduler->spool) || next->postponed;
     if (!room)
         ((struct slot *)transfer)->held = scheduler->some_are_held = true;
     /* A body that is received straight into the printout is not copied. With --include, adding a
      * line of the head could overwrite bytes that are not yet parsed. */
     transfer->space =
-        has_turn && !scheduler->options->include ? printout_end(scheduler->printout) : NULL;
+        prints_next && !scheduler->options->include ? printout_end(scheduler->printout) : NULL;
     return room;
 }
 
@@ -56,7 +56,7 @@ static void take(struct transfer *transfer, const char *bytes, size_t size) {
     struct entry *entry = &scheduler->entries[index];
     if (entry->read_error)
         transfer_record(transfer, spool_failure(entry->read_error));
-    else if (index == scheduler->turn)
+    else if (index == scheduler->next_to_print)
         printout_add(scheduler->printout, index, bytes, size);
     else if (spool_append(&scheduler->spool, &entry->waiting, bytes, size) < 0)
         transfer_record(transfer, spool_failure(errno));
@@ -152,16 +152,17 @@ static void resume_held(struct scheduler *scheduler) {
 /* Moves one piece to the printout: a block from the spool, or the report of a URL that has ended.
  * Returns false if there is none to move. */
 static bool add_next_piece(struct scheduler *scheduler) {
-    if (scheduler->turn == scheduler->options->urls.count || scheduler->result.output_failed)
+    if (scheduler->next_to_print == scheduler->options->urls.count ||
+        scheduler->result.output_failed)
         return false;
-    struct entry *entry = &scheduler->entries[scheduler->turn];
+    struct entry *entry = &scheduler->entries[scheduler->next_to_print];
     if (entry->waiting.size > 0) {
         char block[SPOOL_BLOCK];
         ssize_t size = spool_take(&scheduler->spool, &entry->waiting, block);
         if (size < 0)
             entry->read_error = errno;
         if (!entry->read_error)
-            printout_add(scheduler->printout, scheduler->turn, block, (size_t)size);
+            printout_add(scheduler->printout, scheduler->next_to_print, block, (size_t)size);
         return true;
     }
     if (!entry->ended)
@@ -172,7 +173,7 @@ static bool add_next_piece(struct scheduler *scheduler) {
         scheduler->report(scheduler->printout, &entry->outcome, scheduler->arg);
     else
         printout_report(scheduler->printout, &entry->outcome);
-    scheduler->turn++;
+    scheduler->next_to_print++;
     return true;
 }
 
@@ -213,7 +214,8 @@ static bool prepare_round(struct scheduler *scheduler) {
     if (!scheduler->slots || !scheduler->postponed || !scheduler->entries || !scheduler->printout)
         return false;
     scheduler->slot_count = scheduler->limit = count;
-    scheduler->next_url = scheduler->turn = scheduler->ended_count = scheduler->postponed_count = 0;
+    scheduler->next_url = scheduler->next_to_print = scheduler->ended_count =
+        scheduler->postponed_count = 0;
     scheduler->free_slots = scheduler->slots;
     for (size_t i = 1; i < count; i++)
         scheduler->slots[i - 1].next_free = &scheduler->slots[i];
@@ -252,7 +254,7 @@ void scheduler_advance(struct scheduler *scheduler) {
     }
     scheduler->advancing = false;
 
-    bool all_printed = scheduler->turn == scheduler->options->urls.count;
+    bool all_printed = scheduler->next_to_print == scheduler->options->urls.count;
     if ((all_printed || scheduler->result.output_failed) && !scheduler->printing) {
         scheduler_cancel(scheduler); /* some are still in flight only if the output has failed */
         if (scheduler->done)
@@ -280,11 +282,11 @@ void scheduler_cancel(struct scheduler *scheduler) {
         }
     }
     scheduler->advancing = false;
-    while (scheduler->turn < scheduler->next_url && !scheduler->result.output_failed) {
+    while (scheduler->next_to_print < scheduler->next_url && !scheduler->result.output_failed) {
         if (printout_is_full(scheduler->printout))
             printout_write(scheduler->printout, &scheduler->result);
         else if (!add_next_piece(scheduler))
-            scheduler->turn++; /* it was postponed, and has nothing to print */
+            scheduler->next_to_print++; /* it was postponed, and has nothing to print */
     }
     printout_write(scheduler->printout, &scheduler->result);
     free_round(scheduler);

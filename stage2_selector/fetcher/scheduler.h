@@ -49,7 +49,7 @@ struct scheduler {
     size_t *postponed; /* a stack of URLs to begin again; never more than there are slots */
     size_t postponed_count;
     struct entry *entries; /* one for each URL, in the order of printing */
-    size_t turn;           /* the entry that is being printed */
+    size_t next_to_print;  /* the entry that is being printed */
     size_t ended_count;
     struct spool spool;
     bool some_are_held, advancing, must_advance_again;

@@ -14,7 +14,7 @@
 
 static selector_handler connected, writable, readable;
 static void connect_next(struct fetch *fetch, int error);
-static void hang_up(struct fetch *fetch);
+static void close_socket(struct fetch *fetch);
 static void fail(struct fetch *fetch, enum status status, int error);
 
 void fetch_get(struct transfer *transfer, void *selector) {
@@ -45,7 +45,7 @@ static void connected(int fd, unsigned events, void *arg) {
     struct fetch *fetch = arg;
     int error = nonblocking_connect_error(fd);
     if (error) {
-        hang_up(fetch);
+        close_socket(fetch);
         connect_next(fetch, error);
         return;
     }
@@ -88,7 +88,7 @@ static void fail(struct fetch *fetch, enum status status, int error) {
     fetch_finish(fetch->transfer);
 }
 
-static void hang_up(struct fetch *fetch) {
+static void close_socket(struct fetch *fetch) {
     if (fetch->fd < 0)
         return;
     selector_unregister(fetch->selector, fetch->fd);
@@ -98,7 +98,7 @@ static void hang_up(struct fetch *fetch) {
 
 void fetch_finish(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
-    hang_up(fetch);
+    close_socket(fetch);
     if (fetch->addresses)
         freeaddrinfo(fetch->addresses);
     free(fetch);

@@ -31,7 +31,7 @@ static ioloop_callback timed_out;
 static lookup_callback resolved;
 static ioloop_handler connected, writable, readable;
 static void connect_next(struct fetch *fetch, int error);
-static void hang_up(struct fetch *fetch);
+static void close_socket(struct fetch *fetch);
 static void fail(struct fetch *fetch, enum status status, int error);
 static void fetch_finish(struct transfer *transfer);
 
@@ -97,7 +97,7 @@ static void connected(int fd, unsigned events, void *arg) {
     struct fetch *fetch = arg;
     int error = nonblocking_connect_error(fd);
     if (error) {
-        hang_up(fetch);
+        close_socket(fetch);
         connect_next(fetch, error);
         return;
     }
@@ -139,7 +139,7 @@ static void fail(struct fetch *fetch, enum status status, int error) {
     fetch_finish(fetch->transfer);
 }
 
-static void hang_up(struct fetch *fetch) {
+static void close_socket(struct fetch *fetch) {
     if (fetch->fd < 0)
         return;
     ioloop_remove_handler(fetch->loop, fetch->fd);
@@ -150,7 +150,7 @@ static void hang_up(struct fetch *fetch) {
 /* The handler, the timeout and the lookup all point to the fetch. Cancel them before freeing it. */
 static void fetch_finish(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
-    hang_up(fetch);
+    close_socket(fetch);
     ioloop_remove_timeout(fetch->loop, fetch->timeout);
     if (fetch->lookup)
         lookup_cancel(fetch->lookup);

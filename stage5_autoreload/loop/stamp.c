@@ -32,13 +32,13 @@ static bool same_time(struct timespec a, struct timespec b) {
 bool ioloop_stamp_equal(const struct stamp *a, const struct stamp *b) {
     return a->exists == b->exists && a->device == b->device && a->inode == b->inode &&
            a->size == b->size && same_time(a->modified, b->modified) &&
-           same_time(a->touched, b->touched);
+           same_time(a->changed, b->changed);
 }
 
 int64_t ioloop_stamp_age(const struct stamp *stamp, struct timespec date) {
-    if (!stamp->exists || stamp->touched.tv_sec < 0 || stamp->touched.tv_sec > date.tv_sec)
+    if (!stamp->exists || stamp->changed.tv_sec < 0 || stamp->changed.tv_sec > date.tv_sec)
         return 0;
-    int64_t age = (date.tv_sec - stamp->touched.tv_sec) * IOLOOP_SECOND +
-                  (date.tv_nsec - stamp->touched.tv_nsec);
+    int64_t age = (date.tv_sec - stamp->changed.tv_sec) * IOLOOP_SECOND +
+                  (date.tv_nsec - stamp->changed.tv_nsec);
     return age > 0 ? age : 0;
 }

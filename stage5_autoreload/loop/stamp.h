@@ -12,7 +12,7 @@ struct stamp {
     uint64_t device, inode; /* an editor may save by renaming a new file over the old */
     int64_t size;
     struct timespec modified;
-    struct timespec touched; /* the ctime, which moves even if a tool sets the mtime back */
+    struct timespec changed; /* the ctime, which moves even if a tool sets the mtime back */
 };
 
 /* Returns 0, or -1 with errno set if stat could not tell whether the file is there. *stamp is then

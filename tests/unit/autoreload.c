@@ -88,8 +88,8 @@ static void edit_earlier(long milliseconds) {
     struct stamp stamp;
     edit(NULL);
     CHECK_EQUAL(ioloop_stamp_take(file, &stamp), 0);
-    long nanoseconds = stamp.touched.tv_nsec + milliseconds * 1000000;
-    date = (struct timespec){stamp.touched.tv_sec + nanoseconds / 1000000000,
+    long nanoseconds = stamp.changed.tv_nsec + milliseconds * 1000000;
+    date = (struct timespec){stamp.changed.tv_sec + nanoseconds / 1000000000,
                              nanoseconds % 1000000000};
 }
 

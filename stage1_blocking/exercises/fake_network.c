@@ -130,7 +130,7 @@ static bool has_request(const struct fake_socket *each) {
 
 static const char *why_stuck(const struct fake_socket *each, const char *call) {
     if (each && strcmp(call, "recv") == 0 && !has_request(each))
-        return "the server is still waiting for the rest of the request";
+        return "the server has not had the whole request: send must go on from where it stopped";
     if (each && each->host->reply_size > 0 && each->replied == each->host->reply_size)
         return "a server need not close: stop when transfer_receive returns false";
     return "the socket has no timeout for this call, or the timeout was rounded down to 0";
@@ -151,12 +151,14 @@ static void count_call(const char *call) {
     if (++idle_calls < CALLS_MAX)
         return;
     bool is_waiting = last_error == EAGAIN || last_error == EINPROGRESS;
-    expect_failed("the fetch to move on",
-                  format("%d calls that moved no bytes; the last was %s, after \"%s\"", CALLS_MAX,
-                         call, last_error ? strerror(last_error) : "0 bytes"),
-                  !is_waiting     ? "a result that means the end is taken as \"try again\""
-                  : close_watcher ? "a handler must return to the loop when it gets \"not yet\""
-                                  : "call transfer_check_deadline before each new try");
+    expect_failed(
+        "the fetch to move on",
+        format("%d calls that moved no bytes; the last was %s, after \"%s\"", CALLS_MAX, call,
+               last_error ? strerror(last_error) : "0 bytes"),
+        !is_waiting ? "a result that means the end is taken as \"try again\""
+        : close_watcher
+            ? "a handler must return to the loop when it gets \"not yet\""
+            : "call transfer_check_deadline before each try, and stop if it returns true");
 }
 
 static bool can_block(int fd, int flags, const char *call) {
@@ -275,7 +277,7 @@ int fake_setsockopt(int fd, int level, int option, const void *value, socklen_t 
     const struct timeval *time = value;
     expect_number("the size given to setsockopt", size, sizeof *time, "it takes a struct timeval");
     expect_between("tv_usec", time->tv_usec, 0, 999999,
-                   "it holds microseconds, and only those left over after the whole seconds");
+                   "it holds the microseconds left over after the whole seconds; work in int64_t");
     expect_between("tv_sec", time->tv_sec, 0, NEVER / SECOND, "NEVER needs no timeout");
     *(option == SO_SNDTIMEO ? &each->send_timeout : &each->receive_timeout) =
         clock_after(time->tv_sec * SECOND, time->tv_usec * MICROSECOND);

@@ -79,8 +79,9 @@ void expect_whole_request(const struct fake_url *url, const char *cause) {
 void expect_whole_body(const struct fake_url *url, const char *cause) {
     const char *body = strstr(url->host.reply, "\r\n\r\n") + 4;
     expect_outcome(url, STATUS_OK, 0, cause);
-    expect_bytes("the body", &url->body, body,
-                 url->host.reply_size - (size_t)(body - url->host.reply), cause);
+    size_t size = url->host.reply_size - (size_t)(body - url->host.reply);
+    expect_number("the size of the body", (long long)url->body.size, (long long)size, cause);
+    expect_bytes("the body", &url->body, body, size, cause);
 }
 
 void expect_sockets_closed(void) {

@@ -9,7 +9,8 @@
 #define LOOPS "a loop over the addresses does not move on, or a handler waits in a loop"
 
 const struct part parts[] = {
-    {"table", table, 1, "descriptors are registered and unregistered", NULL, RANGE, .step = 1},
+    {"table", table, 1, "descriptors are registered and unregistered", NULL,
+     "the table starts empty, and selector_free may be given NULL", .step = 1},
     {"bad-arguments", bad_arguments, 1, "bad arguments are refused", NULL, RANGE, .step = 1},
     {"many", many, 1, "the table grows, and is freed", NULL, RANGE, .step = 1},
     {"no-memory", no_memory, 1, "a shortage of memory loses nothing", NULL,

@@ -82,8 +82,9 @@ static void expect_connects(struct fake_host host, const char *tried, const char
 void connects(void) {
     begin();
     expect_case("connect gives EINPROGRESS, and succeeds later");
-    expect_connects((struct fake_host){.addresses = {{LATER}}, .address_count = 2}, "1",
-                    "connect_next must begin one connect, keep its socket open, and return");
+    expect_connects(
+        (struct fake_host){.addresses = {{LATER}}, .address_count = 2}, "1",
+        "connect_next must call connect, take EINPROGRESS for a good start, and return");
     expect_case("connect returns 0 at once, for an IPv6 address");
     expect_connects((struct fake_host){.addresses = {{.is_ipv6 = true}}, .address_count = 2}, "1",
                     "a result of 0 is a success too");

@@ -71,9 +71,12 @@ static void expect_result(const char *call, int result, int error, const char *c
 }
 
 static void watch_with(struct probe *probe, unsigned events, selector_handler *handler) {
-    expect_result("selector_register",
-                  selector_register(selector, probe->fd, events, handler, probe), 0,
-                  "a free entry looks as if it is in use, or good events are refused");
+    int result = selector_register(selector, probe->fd, events, handler, probe);
+    expect_result("selector_register", result, 0,
+                  errno == EEXIST   ? "a free entry looks as if it is in use: clear the new ones"
+                  : errno == EINVAL ? "READ, WRITE and ERROR are allowed in any mix, and so is 0"
+                  : errno == EBADF  ? "the selector has closed the descriptor"
+                                    : "the table must grow to hold any number of descriptors");
 }
 
 static void watch(struct probe *probe, unsigned events) {
@@ -120,7 +123,7 @@ void table(void) {
     watch(&a, 0);
     expect_result("a second selector_register of one descriptor",
                   selector_register(selector, a.fd, READ, record, &a), EEXIST,
-                  "one that waits for no events is registered too");
+                  "look for it in the table first; one that waits for no events is there too");
     struct selector *other = selector_new();
     expect_result("selector_register on a second selector",
                   selector_register(other, a.fd, READ, record, &a), 0,
@@ -248,8 +251,9 @@ void events_passed(void) {
         expect_case("two writable sockets wait for %s, and one is readable", in_words(events));
         watch(&a, events);
         watch(&b, events);
-        expect_turn(events & WRITE, events,
-                    "translate each bit to poll's and back, and make one call for both");
+        expect_turn(
+            events & WRITE, events,
+            "translate each bit to poll's and back, and pass those in revents, in one call");
         unwatch(a.fd);
         unwatch(b.fd);
     }
@@ -361,7 +365,9 @@ void hang_ups(void) {
     for (int i = 0; i < 2; i++) {
         expect_case("poll reports %s alone, for a reader and a writer", i ? "POLLERR" : "POLLHUP");
         polls.revents = i ? POLLERR : POLLHUP;
-        expect_turn(READ, WRITE, "each must get just the events that it asked for");
+        expect_turn(
+            READ, WRITE,
+            "after either bit, each is ready for all the events that it wants, and no others");
     }
     finish();
 }
@@ -474,8 +480,7 @@ void meddling(void) {
     for (change = REMOVES; change <= GROWS; change++) {
         begin();
         copy_count = change == GROWS ? open_copies() : 0;
-        expect_case("A and B are ready for both events, and A's handler %s; B's call",
-                    cases[change].does);
+        expect_case("A and B are ready for both events, and A's handler %s", cases[change].does);
         send_byte(a.peer);
         send_byte(b.peer);
         watch_with(&a, BOTH, meddle);
@@ -484,6 +489,8 @@ void meddling(void) {
         expect_ready(2, NULL);
         selector_dispatch(selector);
         expect_true(second, "a handler to be called", NULL);
+        expect_number("the number of calls of B's handler", second->calls,
+                      cases[change].events != 0, cases[change].cause);
         expect_got(second, cases[change].events, cases[change].cause);
         for (int i = 0; i < copy_count; i++)
             expect_got(&copies[i], 0, "a new entry starts with no ready events");

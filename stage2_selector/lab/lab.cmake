@@ -9,5 +9,6 @@ set(first ../stage1_blocking)
 add_lab(FILES selector.c selector_fetch.c GIVEN selector_given.c
   REPLACES loop/selector.c fetcher/selector_fetch.c PROGRAMS stage2_selector LINKS stage2_fetcher
   HEADERS loop/selector.h fetcher/selector_fetch.h ${first}/fetcher/transfer.h
-    ${first}/fetcher/status.h ${first}/fetcher/url.h ${first}/loop/clock.h ${first}/loop/grow.h
+    ${first}/fetcher/status.h ${first}/fetcher/url.h ${first}/fetcher/resolve.h
+    ${first}/loop/clock.h ${first}/loop/grow.h
   CHECK_FLAGS -U_FORTIFY_SOURCE ${faked} ${watched})

@@ -29,6 +29,15 @@ void fetch_get(struct transfer *transfer, void *selector) {
     connect_next(fetch, 0);
 }
 
+/* Gets rid of the socket, if there is one. This may change errno. */
+static void hang_up(struct fetch *fetch) {
+    if (fetch->fd < 0)
+        return;
+    selector_unregister(fetch->selector, fetch->fd); /* harmless if it is not registered */
+    close(fetch->fd);
+    fetch->fd = -1;
+}
+
 /* `error` is how the attempt before this one failed, or 0. */
 static void connect_next(struct fetch *fetch, int error) {
     /* Step 5. */
@@ -50,9 +59,14 @@ static void readable(int fd, unsigned events, void *arg) {
 }
 
 void fetch_resume(struct transfer *transfer) {
-    /* Step 7. */
+    /* Step 7. The fetch is transfer->fetch. */
 }
 
 void fetch_finish(struct transfer *transfer) {
-    /* Step 5. The fetch is transfer->fetch. */
+    struct fetch *fetch = transfer->fetch;
+    hang_up(fetch);
+    if (fetch->addresses)
+        freeaddrinfo(fetch->addresses);
+    free(fetch);
+    transfer_end(transfer);
 }

@@ -31,8 +31,10 @@ static void finish(void) {
 static void note_call(void *arg) {
     (void)arg;
     note("%lld", (long long)loop_time());
-    expect_true(strlen(notes()) < 200, "the clock to move on between calls",
-                "the next timeout is set for a beat that has already had its call");
+    if (strlen(notes()) > 200)
+        expect_failed(
+            "at most one call for each beat", format("calls at %.80s...", notes()),
+            "the next timeout is set for a time that has passed, or a number overflowed an int");
 }
 
 /* ---- Steps 1 and 2: the times of the calls ---- */

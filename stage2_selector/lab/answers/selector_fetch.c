@@ -29,15 +29,16 @@ void fetch_get(struct transfer *transfer, void *selector) {
     connect_next(fetch, 0);
 }
 
-// from step 5
+/* Gets rid of the socket, if there is one. This may change errno. */
 static void hang_up(struct fetch *fetch) {
     if (fetch->fd < 0)
         return;
-    selector_unregister(fetch->selector, fetch->fd);
+    selector_unregister(fetch->selector, fetch->fd); /* harmless if it is not registered */
     close(fetch->fd);
     fetch->fd = -1;
 }
 
+// from step 5
 static void fail(struct fetch *fetch, enum status status, int error) {
     transfer_fail(fetch->transfer, status, error);
     fetch_finish(fetch->transfer);
@@ -60,6 +61,8 @@ static void connect_next(struct fetch *fetch, int error) {
         hang_up(fetch);
     }
     fail(fetch, STATUS_CONNECT, error);
+    // before that
+    // (void)connected;
     // end
 }
 
@@ -77,6 +80,8 @@ static void connected(int fd, unsigned events, void *arg) {
     } else {
         selector_set_handler(fetch->selector, fd, writable, fetch);
     }
+    // before that
+    // (void)writable;
     // end
 }
 
@@ -104,6 +109,8 @@ static void writable(int fd, unsigned events, void *arg) {
         selector_modify(fetch->selector, fd, SELECTOR_READ);
         selector_set_handler(fetch->selector, fd, readable, fetch);
     }
+    // before that
+    // (void)readable;
     // end
 }
 
@@ -134,12 +141,10 @@ void fetch_resume(struct transfer *transfer) {
 }
 
 void fetch_finish(struct transfer *transfer) {
-    // from step 5
     struct fetch *fetch = transfer->fetch;
     hang_up(fetch);
     if (fetch->addresses)
         freeaddrinfo(fetch->addresses);
     free(fetch);
     transfer_end(transfer);
-    // end
 }

@@ -6,7 +6,9 @@
 
 enum { CLOSES = -1, ROOM = 20000 };
 
-#define TOO_SOON "it gave up while time was left: the timeout, or the time used, is wrong"
+#define TOO_SOON                                                                                   \
+    "it gave up while time was left: the timeout or the time used is wrong, or errno is read "     \
+    "after a recv that worked"
 
 /* Times are counted from the start of the call. */
 static struct plan {

@@ -333,6 +333,7 @@ const struct part parts[] = {
      SPINS, .crash_cause = STALE},
     {"two-limiters", two_limiters, 1, "two limiters share nothing", SPINS},
     {"no-memory", no_memory, 1, "the limit still holds after an allocation fails", SPINS,
-     .crash_cause = "the result of malloc, calloc or realloc is used without a test for NULL"},
+     .crash_cause = "the result of malloc, calloc or realloc is used without a test for NULL, or a "
+                    "failed realloc has lost the old block"},
     {0},
 };

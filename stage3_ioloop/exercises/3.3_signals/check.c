@@ -264,6 +264,14 @@ static void tidy(void) {
     }
     places_to_go = 0;
 
+    expect_case("the program changes a signal's action after signals_close, and adds only another");
+    must(signal(SIGUSR2, SIG_IGN) != SIG_ERR, "signal");
+    add(SIGUSR1);
+    signals_close();
+    expect_true(action_of(SIGUSR2).sa_handler == SIG_IGN, "the changed action to be left alone",
+                "signals_close must forget which signals were added");
+    set_earlier_actions();
+
     expect_case("signals_close comes twice, and the pipe's numbers have been used again");
     int ends[2];
     open_pair(ends);

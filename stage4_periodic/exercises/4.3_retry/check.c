@@ -200,7 +200,8 @@ static void finish_models(void) {
 static void hundreds(void) {
     open_loop_at_zero();
     random_seed(1);
-    cause_if_mistimed = "a wait has overflowed: keep it in an int64_t, and limit what you keep";
+    cause_if_mistimed = "a wait has overflowed, or stopped growing too soon: keep it in an "
+                        "int64_t, and limit what you keep";
     start_model(&models[0], IOLOOP_SECOND, DAY, 700);
     finish_models();
     start_model(&models[0], 1, DAY, 300);

@@ -69,6 +69,22 @@ static void burst(void) {
     expect_served("a@0 b@0", "it starts full");
 }
 
+/* Asks until it works. Each call in bucket_take that needs memory fails once. */
+static void ask_with_failures(ioloop_callback *callback, void *arg) {
+    for (int nth = 1;; nth++) {
+        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        int result = bucket_take(bucket, callback, arg);
+        if (!unkind_has_refused())
+            return;
+        expect_number("bucket_take, when memory is short,", result, -1,
+                      "malloc can fail, and so can adding a timeout or a callback");
+    }
+}
+
+static void count_served(void *count) {
+    ++*(int *)count;
+}
+
 static void no_memory(void) {
     open_loop_at_zero();
     unkind_refuse(UNKIND_MEMORY, 1);
@@ -77,16 +93,19 @@ static void no_memory(void) {
         expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
         bucket = bucket_new(loop, 100, 2);
     }
-    for (int nth = 1;; nth++) {
-        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
-        int result = bucket_take(bucket, served, TEXT("a"));
-        if (!unkind_has_refused())
-            break;
-        expect_number("bucket_take, when memory is short,", result, -1,
-                      "malloc can fail, and so can adding a timeout or a callback");
-    }
+    ask_with_failures(served, TEXT("a"));
     take("b");
     expect_served("a@0 b@0", "a request that failed has spent a token, or is in the queue");
+
+    expect_case("memory is short while others wait");
+    int count = 0;
+    begin("");
+    for (int i = 0; i < 300; i++)
+        ask_with_failures(count_served, &count);
+    run_until(DAY);
+    expect_number("the requests served", count, 300, "a failure must leave the queue as it was");
+    free_bucket(NULL);
+    close_loop();
 }
 
 static void rate(void) {
@@ -285,7 +304,8 @@ static void at_random(void) {
 
 const struct part parts[] = {
     {"burst", burst, 0, "a burst is served at once", STUCK},
-    {"no-memory", no_memory, 0, "a failure is reported, and spends no token", STUCK},
+    {"no-memory", no_memory, 0, "a failure is reported, and spends no token", STUCK,
+     .crash_cause = "a result is not tested for NULL, or a failed realloc has lost the old block"},
     {"rate", rate, 3, "the rest are served in order, one in each interval", STUCK},
     {"overflow", overflow, 1, "a long rest earns no more than a burst", STUCK},
     {"fractions", fractions, 1, "part of a token is not lost", STUCK},

@@ -4,9 +4,11 @@
 #include "part.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define LOG "service.log"
@@ -25,6 +27,10 @@ static void begin(void) {
     file_write(LOG, "earlier\n", 8);
     expect_number("service_open", service_open(&service, LOG), 0, NULL);
     expect_number("service.client at first", service.client, -1, NULL);
+    struct sockaddr_in address = {0};
+    getsockname(service.listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    expect_true(address.sin_addr.s_addr == htonl(INADDR_LOOPBACK), "a listener on 127.0.0.1",
+                "bind it to INADDR_LOOPBACK");
 }
 
 /* Returns the client's end. */
@@ -82,6 +88,21 @@ static void failed_exec(void) {
                 "the log to be open still", cause);
     expect_text("the log", file_text(LOG), "earlier\nreloading\nreloading\ncarrying on\n",
                 "open it to append, and write one line at each reload");
+}
+
+static void failures(void) {
+    begin();
+    expect_case("accept fails, as the listener is not a socket");
+    int other = open(LOG, O_RDONLY);
+    must(other >= 0 && dup2(other, service.listener) >= 0 && close(other) == 0, "dup2");
+    int result = service_accept(&service), seen = errno;
+    expect_number("service_accept", result, -1, "look at what accept returns");
+    expect_number("its errno", seen, ENOTSOCK, "a call after accept has changed errno");
+
+    expect_case("the log's folder is missing");
+    static struct service second;
+    expect_number("service_open", service_open(&second, "absent/" LOG), -1,
+                  "look at whether the log was opened");
 }
 
 static void opened(void) {
@@ -149,6 +170,8 @@ static void after_logged(void) {
 const struct part parts[] = {
     {"failed-exec", failed_exec, 0, "everything still works after execv fails", STUCK,
      .crash_cause = CLOSED},
+    {"failures", failures, 0, "a failure to open or to accept is reported", STUCK,
+     .crash_cause = "the log is used although it could not be opened"},
     {"opened", opened, 3, "the log, the pipe and the listener do not survive", STUCK},
     {"accepted", accepted, 3, "nor do the clients' sockets", STUCK, .crash_cause = CLOSED},
     {"crowded", crowded, 1, "nor do those of a crowd", STUCK},

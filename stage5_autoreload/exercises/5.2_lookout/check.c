@@ -135,6 +135,14 @@ static void swapped(void) {
     mounts++;
     expect_one_change("an inode number names a file only on one device: compare st_dev too");
     lookout_free(lookout);
+
+    expect_case("the path is a symbolic link, which is changed to lead to another file");
+    save("other", "two", 10, 100 * MILLISECOND);
+    must(symlink("file", "link") == 0, "symlink");
+    lookout = watch("link");
+    must(unlink("link") == 0 && symlink("other", "link") == 0, "symlink");
+    expect_one_change("give stat the path itself at each look, and not where it once led");
+    lookout_free(lookout);
 }
 
 static const char *version_of(const char *name) {

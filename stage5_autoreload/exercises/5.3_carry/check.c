@@ -175,10 +175,14 @@ static void save_on_full_disk(void *arg) {
     save_text(TEXT("earlier"));
     signal(SIGXFSZ, SIG_IGN);
     must(setrlimit(RLIMIT_FSIZE, &tight) == 0, "setrlimit");
-    int result = carry_save(bytes, LARGE);
+    errno = 0;
+    int result = carry_save(bytes, LARGE), error = errno;
     must(setrlimit(RLIMIT_FSIZE, &usual) == 0, "setrlimit");
     if (result != 0) {
         expect_number("carry_save on a full disk", result, -1, "a failure is -1");
+        expect_true(error != 0, "errno to be set",
+                    "a write that stores only a part does not set it: write the rest, and that "
+                    "write fails");
         int ends[2]; /* these take the number of any descriptor that the failed save closed */
         open_pair(ends);
         save_large(arg);

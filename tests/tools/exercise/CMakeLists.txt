@@ -63,7 +63,7 @@ foreach(program IN ITEMS exercise exercise_proof exercise_runner)
   target_link_libraries(${program} PRIVATE exercise_parts)
 endforeach()
 add_dependencies(exercise_proof exercise)
-add_dependencies(exercise_runner exercise_proof)
+add_dependencies(exercise_runner exercise_proof docs_tool)
 add_scenario_tests(exercise_runner LABELS exercises)
 
 # ---- The exercises and labs ----

@@ -75,7 +75,7 @@ static bool quotes_what_is_left_out(const struct edition *edition, const char *c
 }
 
 /* A quotation from a missing file goes. A run of the exercise runner may name a missing exercise,
- * so it loses its comment, and stays as an example that is not checked. */
+ * so it becomes a plain example, which is not checked. */
 static const char *mend_blocks(const struct edition *edition, const char *page) {
     for (const char *comment = page; (comment = strstr(comment, "\n<!-- ")); comment++) {
         const char *fence = strchr(comment + 1, '\n');
@@ -87,7 +87,7 @@ static const char *mend_blocks(const struct edition *edition, const char *page) 
             rest = end + strlen("\n```");
         else if (edition->assignment->is_subset &&
                  strstr(format("%.*s", (int)(end - fence), fence), "bin/exercise "))
-            rest = fence;
+            rest = format("\n```text%s", strchr(fence + 1, '\n'));
         if (rest)
             return mend_blocks(edition, format("%.*s%s", (int)(comment - page), page, rest));
     }

@@ -70,9 +70,9 @@ static void describe_part(const struct part *part, bool is_hidden) {
 }
 
 int main(int argc, char **argv) {
-    const struct part *const lists[] = {parts, hidden_parts};
+    const struct part *const lists[] = {parts, hidden_parts, NULL};
     program = argv[0];
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t i = 0; lists[i]; i++) {
         for (const struct part *part = lists[i]; part->name; part++) {
             if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)
                 return run_part(part);

@@ -57,6 +57,9 @@ static const char *exporting_a_subset(void) {
     const char *chapter = file_text(temp_path("edition/stage1_blocking/README.md"));
     expect_contains("the chapter", chapter, "](exercises/1.3_redirects", NULL);
     expect_lacks("the chapter", chapter, "](exercises/1.4_resume", NULL);
+    struct process *docs =
+        run(bin_path("docs_tool"), ARGS("--root", "edition", "docs/exercises.md"));
+    expect_exit(docs, 0, "the page still needs an exercise that was left out");
     return OK;
 }
 

@@ -68,7 +68,7 @@ static void weigh(struct assignment *assignment, const char *weights, bool must_
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *equals = strchr(word, '=');
         double weight = equals ? plain_number(equals + 1) : -1;
-        if ((weight < 0.01 && weight != 0) || weight > WEIGHT_MAX)
+        if ((weight < 0.01 && weight != 0) || weight > (double)WEIGHT_MAX)
             refuse("--weights: %s is not ID=POINTS, with POINTS 0, or from 0.01 to %d",
                    printable(word), WEIGHT_MAX);
         const char *id = format("%.*s", (int)(equals - word), word);
@@ -85,7 +85,7 @@ static void weigh(struct assignment *assignment, const char *weights, bool must_
 }
 
 static int read_slip(const char *text) {
-    double percent = text ? plain_number(text) : SLIP_PERCENT;
+    double percent = text ? plain_number(text) : (double)SLIP_PERCENT;
     if (percent < 0 || percent > 100 || percent != (int)percent)
         refuse("--slip takes a whole number of percent, from 0 to 100");
     return (int)percent;

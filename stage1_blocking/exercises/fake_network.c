@@ -74,8 +74,11 @@ int fake_network_open_sockets(void) {
 
 static void make_unwritable(int fd) {
     static const char filler[64 * 1024];
-    while (send(fd, filler, sizeof filler, MSG_DONTWAIT) > 0)
+    int flags = fcntl(fd, F_GETFL);
+    fcntl(fd, F_SETFL, flags | O_NONBLOCK);
+    while (send(fd, filler, sizeof filler, 0) > 0)
         continue;
+    fcntl(fd, F_SETFL, flags);
 }
 
 static void end_connect(struct fake_socket *each) {

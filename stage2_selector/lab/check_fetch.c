@@ -182,10 +182,11 @@ void fetches(void) {
 }
 
 void in_pieces(void) {
-    struct fake_url *urls[20];
+    enum { URLS = 20 };
+    struct fake_url *urls[URLS];
     begin();
     random_seed(3);
-    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+    for (size_t i = 0; i < URLS; i++) {
         struct fake_host host = host_with_body(random_below(1000));
         host.addresses[0].delay = random_below(5) * MILLISECOND;
         host.send_max = 1 + random_below(20);
@@ -195,7 +196,7 @@ void in_pieces(void) {
         urls[i] = get(host);
         turns((int)random_below(9));
     }
-    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+    for (size_t i = 0; i < URLS; i++) {
         bool interrupts = urls[i]->host.interrupts;
         const char *cause = interrupts ? "after EAGAIN or EINTR, just return"
                                        : "a short recv is not the end, and fetches share nothing";

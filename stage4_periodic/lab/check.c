@@ -414,14 +414,14 @@ static void first_call(void) {
     struct periodic *many[SAMPLES];
     open_loop_at_zero();
     begin_measuring(0.5);
-    for (size_t i = 0; i < COUNT_OF(many); i++) {
+    for (size_t i = 0; i < SAMPLES; i++) {
         many[i] = make(INTERVAL, measure, many);
         set_jitter(many[i], 0.5);
         start(many[i]);
     }
     run_until(INTERVAL + INTERVAL / 2);
     expect_spread("periodic_start adds no jitter, or every periodic draws the same number");
-    for (size_t i = 0; i < COUNT_OF(many); i++)
+    for (size_t i = 0; i < SAMPLES; i++)
         periodic_free(many[i]);
     close_loop();
 }

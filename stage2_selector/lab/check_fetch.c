@@ -152,6 +152,8 @@ void fetch_no_memory(void) {
         if (is_short)
             expect_outcome(url, STATUS_NO_MEMORY, 0,
                            "if selector_register fails, pass errno to transfer_fail, and finish");
+        expect_number("the number of open sockets", fake_network_open_sockets(), !is_short,
+                      "a fetch keeps its socket while it connects, and closes it if it fails");
         cancel(url);
         finish();
         if (!is_short)

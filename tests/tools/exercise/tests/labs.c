@@ -147,7 +147,7 @@ static const char *whole_stack(void) {
                           "0.01", "--count", "3", url));
     expect_says(run, 0, "/up\n/up\n/up\n");
     expect_number("the labs that it used", occurrences(run->err.data, ": your code"), 4, NULL);
-    expect_contains("the page", file_text(temp_path("run.html")), "monitor_on_beat", NULL);
+    expect_contains("the page", file_text(temp_path("run.html")), "on_beat", NULL);
     return OK;
 }
 

@@ -13,6 +13,7 @@ part_function in_order, next_turn, early_stop, closing, no_memory;
 part_function handlers, sleeping, fairness, failed_wait;
 part_function deadlines, slow_work, unkind_time, extremes, timeout_turns;
 part_function removing, moving, from_a_timeout, flat_memory, random_timeouts;
+part_function shared_queue;
 part_function waking, while_draining, many_threads, full_waker, waker_descriptors, close_after_add;
 part_function signalled, keeps_errno, stopped_by_thread, close_after_stop;
 

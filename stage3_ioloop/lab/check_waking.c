@@ -1,4 +1,4 @@
-/* Steps 5 and 6: other threads, and signals. */
+/* Steps 5 to 7: other threads, and signals. */
 #include "check.h"
 
 #include <fcntl.h>
@@ -23,6 +23,81 @@ static void pause_briefly(void) {
 }
 
 /* ---- Step 5 ---- */
+
+enum { THREADS = 3, EACH = 500 };
+static atomic_long adds_begun, adds_ended;
+static long ran, next_of[THREADS];
+static char tickets[THREADS * EACH];
+static pthread_t loop_thread;
+
+/* A real sleep. If no thread is adding, and a callback is owed, the waker must be ready by now. */
+static int sleep_until_woken(struct selector *selector) {
+    for (;;) {
+        long ended = adds_ended;
+        bool is_owed = ended == adds_begun && ended > ran;
+        int ready = fake_clock_real_wait(selector, MILLISECOND);
+        if (ready != 0)
+            return ready;
+        if (is_owed)
+            expect_failed("every callback to run", "the loop asleep, and one that has not run",
+                          "hold the lock for each use of the queue, and write the byte after "
+                          "adding to it");
+    }
+}
+
+static void take_ticket(void *ticket) {
+    long number = (char *)ticket - tickets;
+    expect_true(pthread_equal(pthread_self(), loop_thread), "callbacks to run on the loop's thread",
+                "ioloop_add_callback only queues the call");
+    expect_number("the number of a thread's next callback", number % EACH, next_of[number / EACH]++,
+                  "one was lost or repeated: hold the lock for each use of the queue");
+    if (++ran == (long)sizeof tickets)
+        ioloop_stop(loop);
+}
+
+static void *add_tickets(void *first) {
+    for (int i = 0; i < EACH; i++) {
+        this_thread.after_write = i == EACH - 1 ? pause_briefly : NULL;
+        atomic_fetch_add_explicit(&adds_begun, 1, memory_order_relaxed);
+        add(take_ticket, (char *)first + i);
+        atomic_fetch_add_explicit(&adds_ended, 1, memory_order_release);
+        if (i % 100 == 0)
+            sched_yield();
+    }
+    return NULL;
+}
+
+static void run_with_threads(void) {
+    expect_case("%d threads add %d callbacks each", THREADS, EACH);
+    world.sleep = sleep_until_woken;
+    loop_thread = pthread_self();
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        threads[i] = start_thread(add_tickets, &tickets[i * EACH]);
+    run();
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    expect_number("the number of callbacks that ran", ran, sizeof tickets, "the run ended early");
+    close_world();
+}
+
+/* Keeps the loop awake until the last thread's callbacks have had their turn. */
+static void await_tickets(void *arg) {
+    static int turns_since_last;
+    if (adds_ended == (long)sizeof tickets && ++turns_since_last > 2)
+        expect_failed("every callback to run", "that some were lost",
+                      "hold the lock for each use of the queue");
+    sched_yield();
+    add(await_tickets, arg);
+}
+
+void shared_queue(void) {
+    open_world();
+    add(await_tickets, NULL);
+    run_with_threads();
+}
+
+/* ---- Step 6 ---- */
 
 static pthread_t adder;
 static bool has_adder;
@@ -87,61 +162,9 @@ void while_draining(void) {
     }
 }
 
-enum { THREADS = 3, EACH = 500 };
-static atomic_long adds_begun, adds_ended;
-static long ran, next_of[THREADS];
-static char tickets[THREADS * EACH];
-static pthread_t loop_thread;
-
-/* A real sleep. If no thread is adding, and a callback is owed, the waker must be ready by now. */
-static int sleep_until_woken(struct selector *selector) {
-    for (;;) {
-        long ended = adds_ended;
-        bool is_owed = ended == adds_begun && ended > ran;
-        int ready = fake_clock_real_wait(selector, MILLISECOND);
-        if (ready != 0)
-            return ready;
-        if (is_owed)
-            expect_failed("every callback to run", "the loop asleep, and one that has not run",
-                          "hold the lock for each use of the queue, and write the byte after "
-                          "adding to it");
-    }
-}
-
-static void take_ticket(void *ticket) {
-    long number = (char *)ticket - tickets;
-    expect_true(pthread_equal(pthread_self(), loop_thread), "callbacks to run on the loop's thread",
-                "ioloop_add_callback only queues the call");
-    expect_number("the number of a thread's next callback", number % EACH, next_of[number / EACH]++,
-                  "one was lost or repeated: hold the lock for each use of the queue");
-    if (++ran == (long)sizeof tickets)
-        ioloop_stop(loop);
-}
-
-static void *add_tickets(void *first) {
-    for (int i = 0; i < EACH; i++) {
-        this_thread.after_write = i == EACH - 1 ? pause_briefly : NULL;
-        atomic_fetch_add_explicit(&adds_begun, 1, memory_order_relaxed);
-        add(take_ticket, (char *)first + i);
-        atomic_fetch_add_explicit(&adds_ended, 1, memory_order_release);
-        if (i % 100 == 0)
-            sched_yield();
-    }
-    return NULL;
-}
-
 void many_threads(void) {
     open_world();
-    expect_case("%d threads add %d callbacks each", THREADS, EACH);
-    world.sleep = sleep_until_woken;
-    loop_thread = pthread_self();
-    pthread_t threads[THREADS];
-    for (size_t i = 0; i < THREADS; i++)
-        threads[i] = start_thread(add_tickets, &tickets[i * EACH]);
-    run();
-    for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
-    close_world();
+    run_with_threads();
 }
 
 static void count(void *arg) {
@@ -238,7 +261,7 @@ void close_after_add(void) {
     close_behind(add_slowly);
 }
 
-/* ---- Step 6 ---- */
+/* ---- Step 7 ---- */
 
 static void on_signal(int number) {
     (void)number;

@@ -45,7 +45,7 @@ static int fake_wait(struct selector *selector, int64_t timeout) {
                       timeout == 0 ? "it waits for 0 ns, though no work is queued or due"
                       : timeout > 0 && fake_clock_real_wait(selector, 0) == 0
                           ? "with no work at all, wait for SELECTOR_FOREVER"
-                          : "a descriptor stays ready: call selector_dispatch, and (from step 5) "
+                          : "a descriptor stays ready: call selector_dispatch, and (from step 6) "
                             "empty the waker");
     call_once(&world.once_before_wait);
     if (world.before_each_wait)

@@ -19,7 +19,7 @@ struct ioloop {
     atomic_bool stopping; /* it has a stop that it has not yet obeyed */
 };
 
-/* ---- Callbacks: steps 1 and 5 ---- */
+/* ---- Callbacks: steps 1, 5 and 6 ---- */
 
 int ioloop_add_callback(struct ioloop *loop, ioloop_callback *callback, void *arg) {
     errno = ENOSYS; /* "not implemented" */
@@ -73,7 +73,7 @@ int ioloop_move_timeout(struct ioloop *loop, ioloop_timeout timeout, int64_t dea
     return -1;
 }
 
-/* ---- Running: steps 1, 2, 3 and 6 ---- */
+/* ---- Running: steps 1, 2, 3 and 7 ---- */
 
 /* ioloop_start calls this, and returns its result. */
 static int run_until_stopped(struct ioloop *loop) {

@@ -36,9 +36,11 @@ struct ioloop {
     // end
     // from step 5
     pthread_mutex_t lock; /* guards the queue */
-    int waker[2];
     // end
     // from step 6
+    int waker[2];
+    // end
+    // from step 7
     atomic_int stops_in_progress;
     // end
 };
@@ -67,7 +69,7 @@ static void free_all(struct task *list) {
     }
 }
 
-// from step 5
+// from step 6
 /* ---- The waker ---- */
 
 /* If the pipe is full the write fails, and that is fine: a full pipe is readable too. */
@@ -106,8 +108,10 @@ int ioloop_add_callback(struct ioloop *loop, ioloop_callback *callback, void *ar
     else
         loop->first = task;
     loop->last = task;
-    // from step 5
+    // from step 6
     wake(loop); /* under the lock, so that the task cannot run, and end the loop, before this */
+                // end
+                // from step 5
     pthread_mutex_unlock(&loop->lock);
     // end
     return 0;
@@ -294,7 +298,7 @@ static int run_until_stopped(struct ioloop *loop) {
 }
 
 void ioloop_stop(struct ioloop *loop) {
-    // from step 6
+    // from step 7
     int saved = errno;
     loop->stops_in_progress++;
     loop->stopping = true;
@@ -309,7 +313,7 @@ void ioloop_stop(struct ioloop *loop) {
 /* ---- Making and freeing ---- */
 
 static void free_loop(struct ioloop *loop) {
-    // from step 6
+    // from step 7
     while (loop->stops_in_progress > 0)
         sched_yield();
     // end
@@ -318,11 +322,13 @@ static void free_loop(struct ioloop *loop) {
     // from step 3
     free_all(loop->timeouts);
     // end
-    // from step 5
+    // from step 6
     if (loop->waker[0] >= 0) {
         close(loop->waker[0]);
         close(loop->waker[1]);
     }
+    // end
+    // from step 5
     pthread_mutex_destroy(&loop->lock);
     // end
     free(loop);
@@ -336,6 +342,8 @@ static struct ioloop *open_loop(void) {
     bool failed = !loop->selector;
     // from step 5
     pthread_mutex_init(&loop->lock, NULL);
+    // end
+    // from step 6
     loop->waker[0] = loop->waker[1] = -1;
     failed = failed || open_waker(loop) < 0;
     // end

@@ -104,7 +104,8 @@ const struct part parts[] = {
      "the loop was freed while a thread was still inside ioloop_stop", .threads = true, .step = 7},
 
     {"fetcher", NULL, 2, "stage 3's program passes the harness", .step = 8,
-     .scenarios = "lessons lookups environment endless-drip unused-limit no-spinning"},
+     .scenarios = "lessons sockets lookups environment endless-drip unused-limit no-spinning "
+                  "parallel-max fetching-while-paused stopped-past-deadline"},
     {"server", serves, 2, "hello_server serves many clients, with the trace on", .step = 8,
      .program = "hello_server"},
     {0},

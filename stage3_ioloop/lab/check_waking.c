@@ -81,20 +81,26 @@ static void run_with_threads(void) {
     close_world();
 }
 
-/* Keeps the loop awake until the last thread's callbacks have had their turn. */
-static void await_tickets(void *arg) {
+/* Its descriptor is always ready, so it keeps the loop awake and puts nothing in the queue. */
+static void await_tickets(int fd, unsigned events, void *arg) {
+    (void)fd;
+    (void)events;
+    (void)arg;
     static int turns_since_last;
     if (adds_ended == (long)sizeof tickets && ++turns_since_last > 2)
         expect_failed("every callback to run", "that some were lost",
                       "hold the lock for each use of the queue");
     sched_yield();
-    add(await_tickets, arg);
 }
 
 void shared_queue(void) {
+    int ends[2];
+    open_pair(ends);
+    send_byte(ends[1]);
     open_world();
-    add(await_tickets, NULL);
+    add_reader(ends[0], await_tickets, NULL);
     run_with_threads();
+    close_pair(ends);
 }
 
 /* ---- Step 6 ---- */

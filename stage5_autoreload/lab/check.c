@@ -252,12 +252,14 @@ static void missing(void) {
     expect_no_reload("a file that has just appeared has not settled");
     run_checks(1);
     expect_reload_for("a", "go on watching a file that is missing");
-    expect_case("a is deleted, and b is edited");
-    start_afresh();
-    must(unlink("a") == 0, "unlink");
-    edit("b", "1");
-    run_checks(2);
-    expect_reload_for("b", "one missing file must not hide a change in another");
+    for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++) {
+        expect_case("%s is deleted, and %s is edited", names[0], names[1]);
+        start_afresh();
+        must(unlink(names[0]) == 0, "unlink");
+        edit(names[1], "1");
+        run_checks(2);
+        expect_reload_for(names[1], "one missing file must not hide a change in another");
+    }
     close_world();
 }
 
@@ -420,6 +422,12 @@ static void looks_again(void) {
     expect_no_reload("a release is not a check: no time has passed, so a has still not settled");
     run_checks(2);
     expect_execv("the reload must still come, once the file has settled");
+
+    expect_case("a reload waits for a hold, and a is deleted just before the release");
+    hold_through_an_edit();
+    must(unlink("a") == 0, "unlink");
+    autoreload_release();
+    expect_no_reload("take new stamps in the last release: a is missing now");
 
     expect_case("a reload waits for a hold, and the loop is told to stop before the release");
     hold_through_an_edit();

@@ -148,6 +148,16 @@ static const char *whole_stack(void) {
     expect_says(run, 0, "/up\n/up\n/up\n");
     expect_number("the labs that it used", occurrences(run->err.data, ": your code"), 4, NULL);
     expect_contains("the page", file_text(temp_path("run.html")), "on_beat", NULL);
+
+    expect_case("the harness edits that program's list, and replaces the program");
+    const char *program = strstr(run->err.data, "Running ") + strlen("Running ");
+    program = format("%.*s", (int)strcspn(program, "\n"), program);
+    struct command harness = {
+        bin_path("harness"),
+        ARGS("--stage", "5", "--program", program, "lessons", "twenty-reloads"),
+        .env = ARGS("ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0"), .watchdog = 120,
+        .is_tool = true};
+    expect_exit(process_run(harness), 0, NULL);
     return OK;
 }
 

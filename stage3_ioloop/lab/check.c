@@ -1,8 +1,27 @@
-/* The list of lab 3's parts, and the one that runs hello_server. */
+/* The list of lab 3's parts, and those of the last step. */
 #include "check.h"
 
 #include <signal.h>
 #include <unistd.h>
+
+/* It calls the loop directly, since a failed expectation would print too. */
+static void quiet(void) {
+    open_world();
+    int usual = dup(STDOUT_FILENO), output = temp_descriptor();
+    must(usual >= 0 && dup2(output, STDOUT_FILENO) >= 0, "dup");
+    ioloop_add_callback(loop, note_text, TEXT("a"));
+    ioloop_remove_timeout(loop, ioloop_call_later(loop, SECOND, note_text, TEXT("b")));
+    ioloop_call_later(loop, SECOND, note_and_stop, TEXT("c"));
+    ioloop_start(loop);
+    ioloop_close(loop);
+    must(dup2(usual, STDOUT_FILENO) >= 0, "dup2");
+    struct buffer printed = {0};
+    file_catch_up(output, &printed);
+    expect_text("what the loop prints", buffer_text(&printed), "",
+                "standard output belongs to the program: take out your printf");
+    buffer_free(&printed);
+    expect_notes("what ran", "a c", "the earlier steps must pass first");
+}
 
 static int ask(struct served server, const char *path) {
     int fd = net_connect(server.port);
@@ -103,6 +122,7 @@ const struct part parts[] = {
      "a count of stops in progress goes up and does not come down",
      "the loop was freed while a thread was still inside ioloop_stop", .threads = true, .step = 7},
 
+    {"quiet", quiet, 1, "the loop prints nothing", .step = 8},
     {"fetcher", NULL, 2, "stage 3's program passes the harness", .step = 8,
      .scenarios = "lessons sockets lookups environment endless-drip unused-limit no-spinning "
                   "parallel-max fetching-while-paused stopped-past-deadline"},

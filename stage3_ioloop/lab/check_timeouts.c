@@ -128,9 +128,10 @@ void timeout_turns(void) {
 static ioloop_timeout a, b, c;
 
 static void move_to(ioloop_timeout timeout, int64_t since_start) {
-    expect_number("the result of ioloop_move_timeout",
-                  ioloop_move_timeout(loop, timeout, START + since_start), 0,
-                  "it must find any timeout that has not run yet, and keep its handle");
+    expect_number(
+        "the result of ioloop_move_timeout",
+        ioloop_move_timeout(loop, timeout, START + since_start), 0,
+        "it must find any timeout that has not run yet, keep its handle, and need no malloc");
 }
 
 void removing(void) {

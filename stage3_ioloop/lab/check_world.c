@@ -188,8 +188,8 @@ static ssize_t after(void (**hook)(void), ssize_t result) {
     int error = errno;
     if (result < 0 && error == EBADF)
         expect_failed("the waker to be open whenever it is used", "EBADF from a read or write",
-                      "it is the wrong end, or free_loop closed it while a thread was waking the "
-                      "loop");
+                      "free_loop closed it under a thread that was still waking the loop, or it is "
+                      "the wrong end");
     call_once(hook);
     errno = error;
     return result;

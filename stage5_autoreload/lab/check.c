@@ -496,6 +496,26 @@ static void random_edits(void) {
     close_world();
 }
 
+/* ---- Step 6 ---- */
+
+static void quiet(void) {
+    open_world();
+    int usual = dup(STDOUT_FILENO), output = temp_descriptor();
+    start_afresh();
+    edit("a", "1");
+    must(usual >= 0 && dup2(output, STDOUT_FILENO) >= 0, "dup");
+    run_checks(2);
+    must(dup2(usual, STDOUT_FILENO) >= 0, "dup2");
+    struct buffer printed = {0};
+    file_catch_up(output, &printed);
+    expect_text("what the reloader prints", buffer_text(&printed), "",
+                "standard output belongs to the program: take out your printf");
+    buffer_free(&printed);
+    close(usual);
+    close(output);
+    close_world();
+}
+
 #define FREED "keep a copy of each path, and use nothing after stop_checking has freed it"
 
 const struct part parts[] = {
@@ -527,6 +547,7 @@ const struct part parts[] = {
     {"looks-again", looks_again, 1, "the last release looks at the files again", .step = 5},
     {"random-edits", random_edits, 1, "random edits and holds agree with a model", .step = 5},
 
+    {"quiet", quiet, 1, "the reloader prints nothing of its own", .step = 6},
     {"monitor", NULL, 4, "stage 5's program passes the harness", .step = 6,
      .scenarios = "reloads edited-list replaced-binary by-relative-path through-path "
                   "through-symlink after-chdir changed-library empty-binary truncated-binary "

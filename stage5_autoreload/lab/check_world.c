@@ -162,13 +162,19 @@ int times_said(const char *text) {
     return occurrences(said, text);
 }
 
+/* The messages, without the long name of the temporary folder. */
+static const char *quoted_messages(void) {
+    const char *text = replaced(said, temp_dir(), "...");
+    return escaped(text, strlen(text));
+}
+
 void expect_reload_for(const char *name, const char *cause) {
     if (!times_said(format("/%s changed; reloading", name)))
         expect_failed(format("a call of reload, with the absolute path of %s", name),
-                      *said ? escaped(said, strlen(said)) : "no call of reload", cause);
+                      *said ? quoted_messages() : "no call of reload", cause);
 }
 
 void expect_no_reload(const char *cause) {
     if (execs > 0 || times_said("; reloading"))
-        expect_failed("no reload", escaped(said, strlen(said)), cause);
+        expect_failed("no reload", quoted_messages(), cause);
 }

@@ -26,6 +26,13 @@ static const char *obstacle_in_brief(const struct report *report) {
 
 /* ---- Plain text ---- */
 
+static const char *first_few(struct args names) {
+    enum { FEW = 6 };
+    if (names.count <= FEW)
+        return joined(names, ", ");
+    return format("%s and %zu more", joined(lines_between(names, 0, FEW), ", "), names.count - FEW);
+}
+
 void write_text(FILE *file, const struct submission *submission) {
     fprintf(file, "%5.10g of %.10g  %s\n", submission->score, submission->points,
             printable(submission->name));
@@ -36,7 +43,7 @@ void write_text(FILE *file, const struct submission *submission) {
         if (mark->is_missing || (!report->obstacle && failures.count == 0))
             continue;
         const char *why = report->obstacle ? obstacle_in_brief(report)
-                                           : format("Failed: %s.", joined(failures, ", "));
+                                           : format("Failed: %s.", first_few(failures));
         fprintf(file, "          %s: %.10g of %.10g. %s%s\n", report->exercise->id, mark->score,
                 mark->points, printable(why),
                 report->penalty ? format(" Slips cost %.4g.", report->penalty * mark->scale) : "");

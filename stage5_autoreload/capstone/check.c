@@ -132,6 +132,7 @@ static void bad_settings(void) {
         {"80", "4294967376", "the number is cut down to an int before it is checked"},
         {"80", "80x", "what follows the digits is not checked"},
         {"80", "80 81", "a third word is not noticed"},
+        {"80", "80 # web", "a # after the first word is taken for the start of a comment"},
         {"idle_ms 0", "idle_ms", "a missing value is not noticed"},
         {"idle_ms 0", "idle_ms +5", "strtol and sscanf accept a sign, and the task does not"},
         {"stats_ms 0", "stats_ms 86400001", "a time may not be over 86400000"},
@@ -308,8 +309,10 @@ static void early_end(void) {
 
 /* `before` was counted with a connection open, so a relay may keep a spare descriptor or two. */
 static void await_descriptors(long before, const char *cause) {
-    AWAIT(count_descriptors(rig.relay->pid) <= before,
-          "the relay to close the sockets of connections that are over", cause);
+    double limit = seconds_now() + scaled(PATIENCE);
+    for (long count; (count = count_descriptors(rig.relay->pid)) > before;)
+        keep_waiting_with(limit, format("the relay to have at most %ld open descriptors", before),
+                          format("%ld", count), cause);
 }
 
 static long count_with_one_link(void) {
@@ -381,21 +384,55 @@ static void resets(void) {
     end_relay();
 }
 
+/* The relay's buffer for the socket that is reset is full, so only shutdown can tell it. */
+static void expect_failed_shutdown_noticed(struct link *link) {
+    fill(link, UPSTREAM);
+    net_reset(link->fd[UPSTREAM]);
+    await_sleep(NULL);
+    shutdown(link->fd[CLIENT], SHUT_WR);
+    AWAIT(take_error(link->fd[CLIENT]) != 0,
+          "a reset for a client that half-closes after the upstream was reset",
+          "a failed shutdown is ignored");
+}
+
 static void peer_has_gone(void) {
-    struct link links[3];
+    struct link links[4];
     start_relay(NO_TIMES, PLAINLY);
-    open_links(links, 3);
+    open_links(links, COUNT_OF(links));
     for (enum side side = CLIENT; side <= UPSTREAM; side++) {
         close(links[side].fd[side]);
         expect_end(links[side].fd[other(side)], other(side), "the end is not passed on");
         AWAIT(push(&links[side], other(side), 100) < 0, "a reset for the side that still sends",
               "a failed send is ignored");
     }
-    talk(&links[2], "the failure of one connection ends another");
+    expect_failed_shutdown_noticed(&links[2]);
+    talk(&links[3], "the failure of one connection ends another");
     end_relay();
 }
 
-/* Clients that gave up may reach the upstream first, and a new one may be reset while they do. */
+/* The upstream greets each client. One that has had its answer leaves, which frees descriptors. */
+static void expect_served_or_reset(int *clients, size_t count, const char *cause) {
+    const char *expected = "each waiting client to be served or reset, once descriptors are free";
+    double limit = seconds_now() + scaled(PATIENCE);
+    for (size_t waiting = count; waiting > 0;) {
+        keep_waiting(limit, expected, cause);
+        while (net_readable(rig.upstream, 0))
+            net_send_text(accept_upstream(NULL), "x");
+        for (size_t i = waiting; i-- > 0;) {
+            if (clients[i] >= 0 && !net_readable(clients[i], 0))
+                continue;
+            /* Valgrind imitates the limit: it lets accept succeed, and then closes the socket. */
+            if (recv(clients[i], &(char){0}, 1, 0) == 0 && !valgrind_is_on())
+                expect_failed(expected, "an ordinary end of the stream",
+                              "a client that cannot be served is closed without SO_LINGER");
+            net_reset(clients[i]);
+            clients[i] = clients[--waiting];
+            limit = seconds_now() + scaled(PATIENCE);
+        }
+    }
+}
+
+/* A new client may still be reset, until the relay has seen the earlier ones leave. */
 static void expect_service_again(void) {
     const char *cause = "it stopped watching the listener, and never began again";
     int client = -1;
@@ -418,22 +455,31 @@ static void expect_service_again(void) {
 }
 
 /* With one limit it is accept that fails, and with the other it is socket. */
-static void no_descriptors(void) {
+static void with_few_descriptors(void (*test)(struct command limited)) {
     for (long limit = 24; limit <= 25; limit++) {
         expect_case("with at most %ld descriptors", limit);
-        struct link links[2];
-        int crowd[16];
-        start_relay(NO_TIMES, (struct command){.max_descriptors = limit});
-        open_links(links, 2);
-        for (size_t i = 0; i < COUNT_OF(crowd); i++)
-            crowd[i] = dial("it closes the listener, or exits, when it has no descriptor");
-        await_sleep("accept fails and the listener stays readable; stop watching it for a moment");
-        transfer(links, 2, 10, 10, "running out of descriptors harms the open connections");
-        for (size_t i = 0; i < COUNT_OF(crowd); i++)
-            net_reset(crowd[i]);
-        expect_service_again();
-        end_relay();
+        test((struct command){.max_descriptors = limit});
     }
+}
+
+static void expect_crowd_survived(struct command limited) {
+    struct link links[2];
+    int crowd[16];
+    start_relay(NO_TIMES, limited);
+    open_links(links, 2);
+    for (size_t i = 0; i < COUNT_OF(crowd); i++)
+        crowd[i] = dial("it closes the listener, or exits, when it has no descriptor");
+    await_sleep("accept fails and the listener stays readable; stop watching it for a moment");
+    transfer(links, 2, 10, 10, "running out of descriptors harms the open connections");
+    expect_served_or_reset(
+        crowd, COUNT_OF(crowd),
+        "it never watches the listener again, or forgets a client when socket fails");
+    expect_service_again();
+    end_relay();
+}
+
+static void no_descriptors(void) {
+    with_few_descriptors(expect_crowd_survived);
 }
 
 static void back_ends(void) {
@@ -530,6 +576,16 @@ static void idle(void) {
     }
 }
 
+static void idle_connect(void) {
+    start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
+    block_upstream();
+    double since = seconds_now();
+    expect_reset(dial(NOT_SERVED), CLIENT,
+                 "the time starts when the connect has finished, and not at the accept");
+    expect_not_early(since, IDLE_MS, "a pending connect is taken for a failed one");
+    end_relay();
+}
+
 /* ---- Step 7: statistics ---- */
 
 static const char *stats_line(int open, int total, size_t up, size_t down) {
@@ -551,6 +607,14 @@ static void stats(void) {
     await_output(
         stats_line(10, 12, 140120, 2708), 3,
         "an abort or a half-close is counted wrongly, or the counts start again each time");
+    end_relay();
+
+    expect_case("one client, and an upstream that refuses the connect");
+    save_settings(settings_text(net_closed_port(), (struct times){.stats_ms = 10}));
+    launch_relay(PLAINLY);
+    expect_reset(dial(NOT_SERVED), CLIENT, "a failed connect is ignored");
+    await_output(stats_line(0, 1, 0, 0), 1,
+                 "a connection is counted when its connect has finished, and not at the accept");
     end_relay();
 }
 
@@ -637,6 +701,12 @@ static void await_draining(int times) {
     await_output("\ndraining\n", times, "the file is not watched, or the line is not flushed");
 }
 
+static void expect_no_connect(int upstream, double seconds, const char *cause) {
+    if (net_readable(upstream, seconds))
+        expect_failed("new clients to wait for the next run",
+                      "a connect to the upstream during the drain", cause);
+}
+
 static void reloads(void) {
     start_relay(LONG_DRAIN, PLAINLY);
     long before = count_with_one_link();
@@ -654,7 +724,7 @@ static void reloads(void) {
         }
     }
     expect_case("after four reloads and %d clients", served);
-    await_descriptors(before, "each run opens a descriptor that is not close-on-exec");
+    await_descriptors(before, "each run leaves a file open, or a socket that is not close-on-exec");
     change_upstream((struct times){.stats_ms = 10});
     await_run(6, "with no connection open, nothing releases the hold");
     await_draining(5);
@@ -667,7 +737,7 @@ static void reloads(void) {
 static void drains(void) {
     const char *cause = "the reload does not wait for every open connection";
     struct link links[2];
-    start_relay(LONG_DRAIN, PLAINLY);
+    start_relay((struct times){.stats_ms = 50, .drain_ms = DAY_MS}, PLAINLY);
     open_links(links, 2);
     int old_upstream = rig.upstream;
     change_upstream(NO_TIMES);
@@ -677,8 +747,8 @@ static void drains(void) {
     net_send_text(waiting[1], "x");
     await_sleep("it still watches the listener, but does not accept");
     transfer(links, 2, 100, 100, cause);
-    expect_true(!net_readable(old_upstream, 0), "new clients to wait for the next run",
-                "it goes on accepting while it drains");
+    expect_no_connect(old_upstream, 0, "it goes on accepting while it drains");
+    await_output(stats_line(2, 2, 220, 240), 1, "it stops the statistics while it drains");
     close_link(&links[0]);
     half_close(&links[1], CLIENT);
     await_sleep(NULL);
@@ -693,9 +763,9 @@ static void drains(void) {
 }
 
 /* Whatever ends a pause in accepting must not end the drain's pause too. */
-static void drains_when_full(void) {
+static void expect_crowd_to_wait(struct command limited) {
     struct link links[2];
-    start_relay(LONG_DRAIN, (struct command){.max_descriptors = 24});
+    start_relay(LONG_DRAIN, limited);
     open_links(links, 2);
     for (int i = 0; i < 16; i++)
         dial(NOT_SERVED);
@@ -707,10 +777,15 @@ static void drains_when_full(void) {
     for (int fd; (fd = accept(old_upstream, NULL, NULL)) >= 0;)
         net_reset(fd);
     dial(NOT_KEPT);
-    expect_true(!net_readable(old_upstream, 0.15), "new clients to wait for the next run",
-                "the code that waits for a free descriptor starts accepting during the drain");
+    expect_no_connect(
+        old_upstream, 0.15,
+        "the code that waits for a free descriptor starts accepting during the drain");
     transfer(links, 2, 10, 10, "the reload does not wait for every open connection");
     end_relay();
+}
+
+static void drains_when_full(void) {
+    with_few_descriptors(expect_crowd_to_wait);
 }
 
 static void drain_limit(void) {
@@ -724,7 +799,9 @@ static void drain_limit(void) {
         expect_case("drain_ms %d", run == 2 ? DRAIN_MS : 0);
         for (int i = 0; i < 4; i++) {
             enum side side = (enum side)(i % 2);
-            expect_reset(links[i / 2].fd[side], side, "the drain has no limit");
+            expect_reset(links[i / 2].fd[side], side,
+                         run == 2 ? "the drain has no limit"
+                                  : "0 must mean at once, and not no limit");
             expect_not_early(since, DRAIN_MS, "drain_ms is in milliseconds");
         }
         await_run(run, "the hold is not released after the drain's limit");
@@ -737,10 +814,11 @@ static void drain_limit(void) {
 }
 
 /* On a busy machine the drain may end before the file is deleted. The rest must hold even then. */
-static void called_off(void) {
+static void expect_drain_undone(struct command limited) {
     enum { DRAIN_MS = 300 };
     struct link first, second;
-    start_relay((struct times){.drain_ms = DRAIN_MS}, PLAINLY);
+    int crowd[16];
+    start_relay((struct times){.drain_ms = DRAIN_MS}, limited);
     open_links(&first, 1);
     save_settings(settings_text(net_port(rig.upstream), NO_TIMES));
     await_draining(1);
@@ -749,6 +827,11 @@ static void called_off(void) {
     second = open_link("it does not accept again when the reload is called off");
     sleep_seconds(since + (double)DRAIN_MS / 1000 + 0.02 - seconds_now());
     talk(&second, "the drain's timeout is not removed when the reload is called off");
+    for (size_t i = 0; i < COUNT_OF(crowd); i++)
+        crowd[i] = dial(NOT_KEPT);
+    await_sleep(NULL);
+    expect_served_or_reset(crowd, COUNT_OF(crowd),
+                           "step 5's code still thinks that a drain is under way");
     net_reset(first.fd[CLIENT]);
     close_link(&second);
     process_is_running(rig.relay);
@@ -758,8 +841,33 @@ static void called_off(void) {
     end_relay();
 }
 
+static void called_off(void) {
+    with_few_descriptors(expect_drain_undone);
+}
+
+#define NOT_RESTORED "the new run must fall back on the last good settings, all four of them"
+
+static void expect_times_survive_bad_edit(void) {
+    expect_case("idle_ms %d, and then a bad edit", IDLE_MS);
+    start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
+    save_settings("");
+    await_run(2, NOT_RESTORED);
+    expect_reset(dial(NOT_KEPT), CLIENT, NOT_RESTORED);
+    end_relay();
+
+    expect_case("drain_ms %d, and then a bad edit and a drain", DAY_MS);
+    start_relay(LONG_DRAIN, PLAINLY);
+    save_settings("");
+    await_run(2, NOT_RESTORED);
+    struct link link = open_link(NOT_RESTORED);
+    change_upstream(NO_TIMES);
+    await_draining(2);
+    await_sleep(NULL);
+    talk(&link, NOT_RESTORED);
+    end_relay();
+}
+
 static void bad_edit(void) {
-    const char *cause = "the new run must fall back on the last good settings, all four of them";
     start_relay(LONG_DRAIN, PLAINLY);
     int first_port = net_port(rig.upstream);
     change_upstream((struct times){.stats_ms = 10, .drain_ms = DAY_MS});
@@ -773,9 +881,9 @@ static void bad_edit(void) {
         expect_true(count_errors() > errors && strstr(rig.relay->err.data + said, SETTINGS),
                     "a line \"relay: ...\" that names the file, before the address",
                     "a bad edit is not reported");
-        struct link link = open_link(cause);
-        transfer(&link, 1, 7, (size_t)i + 1, cause);
-        await_output(stats_line(1, 1, 7, (size_t)i + 1), 1, cause);
+        struct link link = open_link(NOT_RESTORED);
+        transfer(&link, 1, 7, (size_t)i + 1, NOT_RESTORED);
+        await_output(stats_line(1, 1, 7, (size_t)i + 1), 1, NOT_RESTORED);
         close_link(&link);
     }
     change_upstream(NO_TIMES);
@@ -783,6 +891,7 @@ static void bad_edit(void) {
     struct link link = open_link("the saved settings are used although the file is good again");
     talk(&link, NOT_COPIED);
     end_relay();
+    expect_times_survive_bad_edit();
 }
 
 static void stops_while_draining(void) {
@@ -833,11 +942,12 @@ const struct part parts[] = {
 
     {"refused", refused, 3, "a refused connect is reported, and resets the client", STEP(5)},
     {"resets", resets, 3, "a reset on one side becomes a reset on the other", STEP(5)},
-    {"peer-has-gone", peer_has_gone, 3, "a send to a closed peer ends one connection", STEP(5)},
+    {"peer-has-gone", peer_has_gone, 3, "a failed send or shutdown ends one connection", STEP(5)},
     {"no-descriptors", no_descriptors, 2, "it survives running out of descriptors", STEP(5)},
     {"back-ends", back_ends, 1, "ends and resets work on select and on poll", STEP(5)},
 
-    {"idle", idle, 4, "a silent connection is aborted, and not early", STEP(6)},
+    {"idle", idle, 3, "a silent connection is aborted, and not early", STEP(6)},
+    {"idle-connect", idle_connect, 1, "the time runs while the connect is pending", STEP(6)},
     {"busy", busy, 4, "bytes in either direction keep their own connection open", STEP(6)},
 
     {"stats", stats, 4, "the four numbers are right", STEP(7)},
@@ -848,7 +958,7 @@ const struct part parts[] = {
 
     {"reloads", reloads, 3, "reloads refuse no client, and bring in the new settings", STEP(9)},
     {"drains", drains, 3, "open connections finish, and new clients wait", STEP(9)},
-    {"drains-when-full", drains_when_full, 1, "so they do after it ran out of descriptors",
+    {"drains-when-full", drains_when_full, 1, "new clients also wait if descriptors had run out",
      STEP(9)},
     {"drain-limit", drain_limit, 2, "the drain lasts for drain_ms at most", STEP(9)},
     {"called-off", called_off, 1, "it carries on when a reload is called off", STEP(9)},

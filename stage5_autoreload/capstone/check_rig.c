@@ -44,12 +44,19 @@ static _Noreturn void fail(const char *expected, const char *seen, const char *c
     expect_failed(expected, seen, cause);
 }
 
-void keep_waiting(double limit, const char *expected, const char *cause) {
+/* A `seen` of NULL stands for "nothing happened". */
+void keep_waiting_with(double limit, const char *expected, const char *seen, const char *cause) {
     expect_running(cause);
     if (seconds_now() > limit)
-        expect_failed(expected, format("that this did not happen in %g seconds", scaled(PATIENCE)),
+        expect_failed(expected,
+                      seen ? format("%s, after %g seconds", seen, scaled(PATIENCE))
+                           : format("that this did not happen in %g seconds", scaled(PATIENCE)),
                       cause);
     sleep_seconds(0.001);
+}
+
+void keep_waiting(double limit, const char *expected, const char *cause) {
+    keep_waiting_with(limit, expected, NULL, cause);
 }
 
 /* ---- The relay ---- */
@@ -152,9 +159,10 @@ static bool is_asleep(void) {
 }
 
 void await_sleep(const char *cause) {
-    int looks = 0;
-    AWAIT((looks = is_asleep() ? looks + 1 : 0) == 3,
-          "the relay to sleep, since it has nothing to do", cause);
+    double limit = seconds_now() + scaled(PATIENCE);
+    for (int looks = 0; (looks = is_asleep() ? looks + 1 : 0) < 3;)
+        keep_waiting_with(limit, "the relay to sleep, since it has nothing to do",
+                          "that it still spins", cause);
 }
 
 /* ---- Making connections ---- */
@@ -184,12 +192,18 @@ static bool is_writable(int fd, int milliseconds) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, milliseconds) > 0;
 }
 
+int take_error(int fd) {
+    int error = 0;
+    must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
+         "getsockopt");
+    return error;
+}
+
 int dial(const char *cause) {
     int fd = begin_connect(rig.port), error = errno;
     if (fd >= 0) {
         AWAIT(is_writable(fd, 10), "a client's connect to succeed", cause);
-        must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
-             "getsockopt");
+        error = take_error(fd);
     }
     if (error != 0 && error != ECONNRESET)
         fail("a client's connect to succeed", strerror(error), cause);

@@ -16,6 +16,7 @@ enum { KIB = 1024, MIB = 1024 * KIB, DAY_MS = 86400000 };
     for (double await_limit = seconds_now() + scaled(PATIENCE); !(condition);)                     \
     keep_waiting(await_limit, expected, cause)
 void keep_waiting(double limit, const char *expected, const char *cause);
+void keep_waiting_with(double limit, const char *expected, const char *seen, const char *cause);
 
 /* ---- The relay ---- */
 
@@ -66,6 +67,7 @@ const char *name_of(enum side side);
 /* A new client. It is non-blocking, as all these sockets are. -1 if it was reset at once. */
 int dial(const char *cause);
 int accept_upstream(const char *cause);
+int take_error(int fd); /* SO_ERROR */
 struct link link_of(int client, int upstream);
 struct link open_link(const char *cause);
 

@@ -241,7 +241,7 @@ static const char *look_up(struct fetch *fetch) {
     int error = getaddrinfo(fetch->host, fetch->port, &wanted, &found);
     if (error)
         return gai_strerror(error);
-    fetch->address = *found->ai_addr; /* a struct sockaddr is just big enough for IPv4 */
+    fetch->address = *found->ai_addr; /* a struct sockaddr is exactly the size for IPv4 */
     freeaddrinfo(found);
     return NULL;
 }

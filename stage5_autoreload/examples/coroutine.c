@@ -61,8 +61,9 @@ static void *look_up(void *arg) { /* getaddrinfo blocks, so this runs on a threa
 
 /* Stage 1's four steps. Returns `paused`, or what went wrong, or NULL when it has the reply. */
 static const char *get(struct fetch *fetch) {
-    int error; /* these two are never needed across an AWAIT, so they can be local */
+    int error; /* these three are never needed across an AWAIT, so they can be local */
     ssize_t got;
+    socklen_t size = sizeof error;
     switch (fetch->line) {
     case 0:
         AWAIT(errno = pthread_create(&fetch->thread, NULL, look_up, fetch));
@@ -76,7 +77,7 @@ static const char *get(struct fetch *fetch) {
              errno != EINPROGRESS))
             return strerror(errno);
         AWAIT(ioloop_add_handler(loop, fetch->fd, IOLOOP_WRITE, socket_is_ready, fetch));
-        if (getsockopt(fetch->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) < 0)
+        if (getsockopt(fetch->fd, SOL_SOCKET, SO_ERROR, &error, &size) < 0)
             error = errno;
         if (error)
             return strerror(error);

@@ -10,7 +10,13 @@
 /* ---- For checks. Each call concerns only the thread that makes it. ---- */
 
 /* The kinds of call that can be refused. A task is a callback or a timeout. */
-enum { UNKIND_MEMORY = 1, UNKIND_TASK = 2, UNKIND_THREAD = 4, UNKIND_PIPE = 8 };
+enum {
+    UNKIND_MEMORY = 1,
+    UNKIND_TASK = 2,
+    UNKIND_THREAD = 4,
+    UNKIND_PIPE = 8,
+    UNKIND_HANDLER = 16
+};
 
 /* Makes one call fail: the nth from now that is of any of these kinds, counting from 1. */
 void unkind_refuse(unsigned kinds, int nth);
@@ -18,7 +24,7 @@ void unkind_refuse(unsigned kinds, int nth);
 /* Ends that, and returns whether a call was refused. */
 bool unkind_has_refused(void);
 
-/* How many calls of those four kinds there have been. */
+/* How many calls of those kinds there have been. */
 long unkind_calls(void);
 
 /* From now on, the fake clock moves by `step` after each reading. */
@@ -46,6 +52,8 @@ int unkind_add_callback(struct ioloop *event_loop, ioloop_callback *callback, vo
 #define ioloop_add_timeout_named(...) unkind_add_timeout(__VA_ARGS__)
 #define ioloop_call_later_named(...) unkind_call_later(__VA_ARGS__)
 #define ioloop_add_callback_named(...) unkind_add_callback(__VA_ARGS__)
+#define ioloop_add_handler_named(...)                                                              \
+    (unkind_refuses(UNKIND_HANDLER) ? -1 : ioloop_add_handler_named(__VA_ARGS__))
 #ifndef __clang_analyzer__ /* which could not tell what is freed */
 #define free(...) free(unkind_note_free(__VA_ARGS__))
 #endif

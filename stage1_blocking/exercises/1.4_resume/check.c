@@ -67,7 +67,10 @@ static void expect_headers(const char *headers) {
     expect_true(!*headers || (ends_with(headers, "\r\n") && !strstr(headers, "\n\r\n") &&
                               occurrences(headers, "\n") == occurrences(headers, "\r\n")),
                 "each line of `headers` to end in \\r\\n, and none to be empty", NULL);
-    const char *none = "no such header", *no_bytes = "with no bytes yet, add neither header";
+    const char
+        *none = "no such header",
+        *no_bytes =
+            "with no bytes, add neither header. A 200 drops the bytes held, even if it brings none";
     expect_text("Range", header_in(headers, "Range"),
                 held.size ? format("bytes=%zu-", held.size) : none,
                 held.size ? "ask once, for all after the bytes held since the last 200" : no_bytes);

@@ -240,7 +240,8 @@ static void other_hosts(void) {
     waiting_cause = "a URL is held up by those of another host";
     random_rounds(1, 4);
     struct model *model = begin(0, 1);
-    waiting_cause = "there is room for only so many hosts, or two of them share a count";
+    waiting_cause = "host1 is taken for host10, as only a part of each name is compared, or "
+                    "there is room for only so many hosts";
     for (int host = 0; host < HOSTS_MAX; host++)
         add(model, host);
     end(model);

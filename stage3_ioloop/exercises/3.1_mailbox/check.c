@@ -181,6 +181,24 @@ static void calm(void) {
     }
 }
 
+static void failures(void) {
+    begin(deliver);
+    mailbox_close();
+    int ends[2]; /* these take the old pipe's numbers, so that calls on those do not fail */
+    open_pair(ends);
+    for (int nth = 1;; nth++) {
+        expect_case("of the calls to pipe and ioloop_add_handler, number %d fails", nth);
+        unkind_refuse(UNKIND_PIPE | UNKIND_HANDLER, nth);
+        int result = mailbox_open(loop, deliver);
+        if (!unkind_has_refused())
+            break;
+        expect_number("mailbox_open", result, -1, "the call's result is ignored");
+    }
+    mailbox_close();
+    close_pair(ends);
+    close_loop();
+}
+
 static void pause_in_delivery(int letter) {
     (void)letter;
     reach(IN_DELIVERY);
@@ -282,6 +300,7 @@ static void crowd(void) {
 
 const struct part parts[] = {
     {"calm", calm, 0, "letters are delivered in order, and closing leaves nothing", STUCK},
+    {"failures", failures, 0, "mailbox_open reports a failure", STUCK},
     {"in-delivery", in_delivery, 3, "a letter may be posted during a delivery",
      "the lock is held during a delivery, so deliver cannot post"},
     {"before-read", before_read, 2, "or just before the pipe is read", STUCK},

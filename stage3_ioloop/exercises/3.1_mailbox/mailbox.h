@@ -8,7 +8,7 @@
 enum { LETTERS_MAX = 64 }; /* no more than this are ever waiting */
 
 /* `deliver` is called by the loop, once for each letter, in the order of posting. It may post.
- * Returns 0, or -1 on failure. */
+ * Returns 0, or -1 if `pipe` or ioloop_add_handler fails. It need not close the pipe then. */
 int mailbox_open(struct ioloop *loop, void (*deliver)(int letter));
 
 /* A letter is any int. Any thread may post, and several may at once. */

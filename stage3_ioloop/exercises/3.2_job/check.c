@@ -178,6 +178,7 @@ static void yields(void) {
 static void by_the_clock(void) {
     begin();
     random_seed(1);
+    expect_case("steps take from a microsecond to three seconds");
     cause_if_long = "any step can take any length of time, so read the clock at each";
     start(0, 5000, uneven);
     finish();
@@ -201,6 +202,7 @@ static void serve_slowly(int fd, unsigned events, void *arg) {
 static void with_others(void) {
     begin();
     random_seed(1);
+    expect_case("two jobs run beside a handler that takes up to 25 ms");
     int ends[2];
     open_pair(ends);
     must(ioloop_add_handler(loop, ends[0], IOLOOP_WRITE, serve_slowly, NULL) == 0, "add a handler");

@@ -17,7 +17,17 @@ static void (*in_next_callback)(void);
 /* This signal is sent when the learner's code has passed so many places of watched.h. */
 static int planned_signal, places_to_go, calls_before_signal;
 
+static struct sigaction action_of(int number) {
+    struct sigaction action;
+    must((sigaction)(number, NULL, &action) == 0, "sigaction");
+    return action;
+}
+
 static void send_signal(int number) {
+    expect_true(action_of(number).sa_handler != SIG_DFL, "a handler to be set for the signal",
+                calls[number] ? "SA_RESETHAND, or `signal` on some systems, takes the handler away "
+                                "after one signal"
+                              : "signals_add sets none, or the default action is put back");
     long unsafe_calls = unkind_calls();
     in_handler = true;
     raise(number);
@@ -25,12 +35,6 @@ static void send_signal(int number) {
     expect_true(unkind_calls() == unsafe_calls,
                 "a signal handler not to allocate, or to add a callback or a timeout",
                 "the code that was interrupted may be in the middle of the same call");
-}
-
-static struct sigaction action_of(int number) {
-    struct sigaction action;
-    must((sigaction)(number, NULL, &action) == 0, "sigaction");
-    return action;
 }
 
 static void watch(enum watched_place place) {
@@ -116,9 +120,12 @@ static void on_the_loop(void) {
     add(numbers[3]);
     in_next_callback = add_hang_up;
     send_first();
+    add(SIGWINCH); /* this must not lose the signal that has come */
     run_loop();
     expect_number("the calls for one signal", calls[SIGUSR1], 1,
-                  calls[SIGUSR1] ? "its flag is not cleared" : "the signal did not wake the loop");
+                  calls[SIGUSR1]
+                      ? "its flag is not cleared"
+                      : "the signal did not wake the loop, or a later signals_add lost it");
     for (unsigned set = 0; set < 1U << COUNT_OF(numbers); set++) { /* each set of the four */
         for (size_t i = 0; i < COUNT_OF(numbers); i++) {
             if (set >> i & 1) {
@@ -292,6 +299,12 @@ static void close_next_turn(void *arg) {
     must(ioloop_add_callback(loop, close_signals, arg) == 0, "ioloop_add_callback");
 }
 
+static void start_afresh(void) {
+    signals_close();
+    add(SIGUSR1);
+    send_first();
+}
+
 static void forgets(void) {
     begin();
     send_first();
@@ -316,7 +329,14 @@ static void forgets(void) {
     expect_number("the calls for two signals, when the first callback calls signals_close,",
                   calls[SIGUSR1] + calls[SIGUSR2], 1,
                   "it goes on through a copy of the flags that was made before the close");
-    close_loop();
+
+    expect_case("a callback calls signals_close and signals_add, and then its signal comes again");
+    begin();
+    in_next_callback = start_afresh;
+    send_first();
+    run_loop();
+    expect_number("the calls", calls[SIGUSR1], 2, "a flag or a byte is lost after the callback");
+    end();
 }
 
 static void expect_refused(int result, int error, const char *cause) {
@@ -326,14 +346,30 @@ static void expect_refused(int result, int error, const char *cause) {
                 "a later call has changed errno");
 }
 
-static void failures(void) {
-    set_earlier_actions();
-    open_watched_loop();
-    expect_case("pipe fails");
+static void add_with_no_pipe(void) {
     unkind_refuse(UNKIND_PIPE, 1);
     int result = signals_add(loop, SIGUSR1, count_call, &calls[SIGUSR1]);
     if (unkind_has_refused())
         expect_refused(result, EMFILE, "look at what pipe returns");
+    else
+        signals_close();
+}
+
+static void failures(void) {
+    set_earlier_actions();
+    open_watched_loop();
+    expect_case("pipe fails");
+    add_with_no_pipe();
+    signals_close();
+    expect_nothing_left();
+
+    expect_case("pipe fails, and signals_add is tried again");
+    add_with_no_pipe();
+    add(SIGUSR1);
+    send_first();
+    run_loop();
+    expect_number("the calls", calls[SIGUSR1], 1,
+                  "after the failure, it thinks that it has a pipe");
     signals_close();
     expect_nothing_left();
 

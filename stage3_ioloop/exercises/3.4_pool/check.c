@@ -407,8 +407,8 @@ static void failures(void) {
     begin();
     struct pool *pool;
     for (int nth = 1;; nth++) {
-        expect_case("of pool_new's calls to malloc and pthread_create, number %d fails", nth);
-        unkind_refuse(UNKIND_MEMORY | UNKIND_THREAD, nth);
+        expect_case("of pool_new's calls that can fail, number %d does", nth);
+        unkind_refuse(UNKIND_MEMORY | UNKIND_THREAD | UNKIND_PIPE, nth);
         pool = pool_new(loop, 3);
         if (!unkind_has_refused())
             break;
@@ -416,13 +416,18 @@ static void failures(void) {
         AWAIT(watched_threads() == 0, "the threads that had started to end",
               "stop and join them, as pool_free does");
     }
-    expect_case("malloc fails in pool_submit");
-    unkind_refuse(UNKIND_MEMORY, 1);
-    int result = pool_submit(pool, work, done, &jobs[0]);
-    if (unkind_has_refused())
-        expect_number("pool_submit", result, -1, "malloc's result is ignored");
-    else
-        submitted++;
+    expect_case("memory is short in pool_submit, while more and more jobs wait");
+    hold(0, 3, true);
+    for (int nth = 1; submitted < 300;) {
+        unkind_refuse(UNKIND_MEMORY, nth);
+        int result = pool_submit(pool, work, done, &jobs[submitted]);
+        bool has_refused = unkind_has_refused();
+        expect_number("pool_submit", result, has_refused ? -1 : 0,
+                      "return -1 when malloc or realloc fails, and only then");
+        submitted += !has_refused;
+        nth = has_refused ? nth + 1 : 1;
+    }
+    hold(0, 3, false);
     submit(pool, 2);
     finish(pool);
 }
@@ -448,8 +453,9 @@ const struct part parts[] = {
     {"idle", idle, 1, "idle threads sleep, and so does the loop", "a thread is not woken"},
     {"churn", churn, 1, "two busy pools have no race", "a job or a signal is lost in a race",
      .crash_cause = RACE, .threads = true},
-    {"failures", failures, 1, "malloc and pthread_create may fail",
+    {"failures", failures, 1, "malloc, pipe and pthread_create may fail",
      "after a failure, the lock is still held or the threads are not told to end",
-     .crash_cause = "a failure is ignored, or the pool is freed under threads that have started"},
+     .crash_cause = "a failure is ignored, a failed realloc has lost the queue, or the pool is "
+                    "freed under threads that have started"},
     {0},
 };

@@ -7,8 +7,8 @@
 
 struct pool;
 
-/* `threads` is from 1 to 16. If malloc or pthread_create fails, it returns NULL and leaves nothing
- * behind. */
+/* `threads` is from 1 to 16. If it cannot get memory, a thread or a pipe, it returns NULL and
+ * leaves nothing behind. */
 struct pool *pool_new(struct ioloop *loop, int threads);
 
 /* Both functions are given `arg`. It may be called from a `done`. Returns 0, or -1 if memory is

@@ -117,6 +117,7 @@ static void several(void) {
     open_loop_at_zero();
     fake_clock_set(LONG_UPTIME);
     random_seed(1);
+    expect_case("three tickers have intervals of 1, 2.5 and 7 seconds");
     for (int i = 0; i < 3; i++) {
         due[i] = loop_time() + intervals[i];
         start(i, intervals[i], functions[i]);

@@ -147,6 +147,12 @@ static void report_to_model(void *arg) {
     retry_report(model->retry, succeeded);
 }
 
+static void report_later(void *arg) {
+    const struct model *model = arg;
+    report_to_model(arg);
+    expect_true(model->state != ENDING, "done to be called at once", "it is left to the loop");
+}
+
 static void modelled_attempt(struct retry *retry) {
     struct model *model = model_of(retry);
     expect_true(model->state == WAITING, "no further attempt yet",
@@ -160,7 +166,7 @@ static void modelled_attempt(struct retry *retry) {
     if (random_below(2) == 0)
         report_to_model(model);
     else
-        ioloop_call_later(loop, random_below(9) * IOLOOP_SECOND, report_to_model, model);
+        ioloop_call_later(loop, random_below(9) * IOLOOP_SECOND, report_later, model);
     work_a_while();
 }
 
@@ -200,6 +206,7 @@ static void finish_models(void) {
 static void hundreds(void) {
     open_loop_at_zero();
     random_seed(1);
+    expect_case("a retry makes hundreds of attempts");
     cause_if_mistimed = "a wait has overflowed, or stopped growing too soon: keep it in an "
                         "int64_t, and limit what you keep";
     start_model(&models[0], IOLOOP_SECOND, DAY, 700);
@@ -213,6 +220,7 @@ static void several(void) {
     open_loop_at_zero();
     fake_clock_set(LONG_UPTIME);
     random_seed(1);
+    expect_case("three retries run at once");
     cause_if_mistimed = "a wait is not doubled and limited exactly, or retries share a static";
     for (int round = 0; round < 100; round++) {
         for (struct model *each = models; each < models + COUNT_OF(models); each++) {

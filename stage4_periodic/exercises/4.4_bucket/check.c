@@ -35,6 +35,8 @@ static void served(void *name) {
     note_time(name);
     if (*(const char *)name == 'R')
         take("r");
+    if (*(const char *)name == 'S')
+        fake_clock_advance(130);
 }
 
 static void take(const char *names) {
@@ -85,25 +87,61 @@ static void count_served(void *count) {
     ++*(int *)count;
 }
 
+/* A request fails when `spent` tokens are gone and nobody waits. Returns false if bucket_take has
+ * no nth call that needs memory. */
+static bool fail_when_idle(int spent, int nth, bool asks_again) {
+    expect_case("memory is short at time 10, with %d of 2 tokens spent", spent);
+    int count = 0;
+    begin("");
+    for (int i = 0; i < spent; i++)
+        ask(bucket, count_served, &count);
+    run_until(10);
+    unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+    int result = bucket_take(bucket, count_served, &count);
+    bool has_refused = unkind_has_refused();
+    if (has_refused) {
+        expect_number("bucket_take", result, -1, "a timeout or a callback can fail, like malloc");
+        for (int i = spent; asks_again && i < 3; i++)
+            ask(bucket, count_served, &count);
+        if (asks_again)
+            run_until(111);
+        run_until_idle("the request that failed has spent a token, or left a timeout behind");
+        expect_number("the requests served", count, asks_again ? 3 : spent,
+                      "a failure must leave the bucket as it was");
+    }
+    free_bucket(NULL);
+    run_until(loop_time() + DAY);
+    close_loop();
+    return has_refused;
+}
+
 static void no_memory(void) {
     open_loop_at_zero();
-    unkind_refuse(UNKIND_MEMORY, 1);
-    bucket = bucket_new(loop, 100, 2);
-    if (unkind_has_refused()) {
-        expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
+    for (int nth = 1;; nth++) {
+        unkind_refuse(UNKIND_MEMORY, nth);
         bucket = bucket_new(loop, 100, 2);
+        if (!unkind_has_refused())
+            break;
+        expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
     }
     ask_with_failures(served, TEXT("a"));
     take("b");
     expect_served("a@0 b@0", "a request that failed has spent a token, or is in the queue");
+}
 
+static void no_memory_later(void) {
+    for (int spent = 0; spent <= 2; spent++) {
+        for (int nth = 1; fail_when_idle(spent, nth, false); nth++)
+            fail_when_idle(spent, nth, true);
+    }
     expect_case("memory is short while others wait");
     int count = 0;
     begin("");
     for (int i = 0; i < 300; i++)
         ask_with_failures(count_served, &count);
-    run_until(DAY);
-    expect_number("the requests served", count, 300, "a failure must leave the queue as it was");
+    run_until(298 * 100 + 1);
+    expect_number("the requests served in time", count, 300,
+                  "a failure must spend no token, and leave the queue as it was");
     free_bucket(NULL);
     close_loop();
 }
@@ -146,6 +184,10 @@ static void late(void) {
     ioloop_add_timeout(loop, 95, hold_until_160, NULL);
     expect_served("a@0 b@0 c@160 d@200 e@300",
                   "the loop was busy from 95 to 160, and the bucket went on filling");
+    expect_case("then, from time 0 again, a second bucket has a slow callback");
+    begin("abSde");
+    expect_served("a@0 b@0 c@160 d@200 e@300 a@0 b@0 S@100 d@230 e@300",
+                  "S's callback takes 130, so a time that was read before it is out of date");
 }
 
 static void idle(void) {
@@ -273,6 +315,7 @@ static void at_random(void) {
     open_loop_at_zero();
     fake_clock_set(LONG_UPTIME);
     random_seed(1);
+    expect_case("two buckets get requests at random");
     for (int round = 0; round < 20; round++) {
         for (int i = 0; i < 2; i++)
             make_model(&models[i], (1 + random_below(10)) * IOLOOP_SECOND,
@@ -306,6 +349,8 @@ const struct part parts[] = {
     {"burst", burst, 0, "a burst is served at once", STUCK},
     {"no-memory", no_memory, 0, "a failure is reported, and spends no token", STUCK,
      .crash_cause = "a result is not tested for NULL, or a failed realloc has lost the old block"},
+    {"no-memory-later", no_memory_later, 0, "so it is when tokens are spent, or others wait", STUCK,
+     .crash_cause = "a timeout is left for a request that failed, or realloc has lost the queue"},
     {"rate", rate, 3, "the rest are served in order, one in each interval", STUCK},
     {"overflow", overflow, 1, "a long rest earns no more than a burst", STUCK},
     {"fractions", fractions, 1, "part of a token is not lost", STUCK},

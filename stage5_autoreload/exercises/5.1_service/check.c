@@ -90,8 +90,38 @@ static void failed_exec(void) {
                 "open it to append, and write one line at each reload");
 }
 
+static const char *refused_call = "";
+
+bool check_refuses(const char *call) {
+    if (strcmp(call, refused_call) != 0)
+        return false;
+    errno = EADDRINUSE;
+    return true;
+}
+
+/* The limit on descriptors is lowered for the call, so that only `spare` more can be opened. */
+static void expect_open_to_fail(const char *log_path, int spare, const char *cause) {
+    struct rlimit usual, tight;
+    must(getrlimit(RLIMIT_NOFILE, &usual) == 0, "getrlimit");
+    tight = (struct rlimit){.rlim_cur = 0, .rlim_max = usual.rlim_max};
+    while (spare > 0)
+        spare -= fcntl((int)tight.rlim_cur++, F_GETFD) < 0;
+    static struct service other;
+    other = (struct service){0};
+    must(setrlimit(RLIMIT_NOFILE, &tight) == 0, "setrlimit");
+    errno = 0;
+    int result = service_open(&other, log_path), seen = errno;
+    must(setrlimit(RLIMIT_NOFILE, &usual) == 0, "setrlimit");
+    expect_number("service_open", result, -1, cause);
+    expect_true(seen != 0, "errno to be set", "a later line has cleared it");
+}
+
 static void failures(void) {
     begin();
+    expect_case("a second service is opened");
+    static struct service second;
+    expect_number("service_open", service_open(&second, LOG), 0, "port 0 asks for a free port");
+
     expect_case("accept fails, as the listener is not a socket");
     int other = open(LOG, O_RDONLY);
     must(other >= 0 && dup2(other, service.listener) >= 0 && close(other) == 0, "dup2");
@@ -100,9 +130,16 @@ static void failures(void) {
     expect_number("its errno", seen, ENOTSOCK, "a call after accept has changed errno");
 
     expect_case("the log's folder is missing");
-    static struct service second;
-    expect_number("service_open", service_open(&second, "absent/" LOG), -1,
-                  "look at whether the log was opened");
+    expect_open_to_fail("absent/" LOG, 10, "look at whether the log was opened");
+    for (int spare = 1; spare <= 3; spare++) {
+        expect_case("only %d more descriptors can be opened", spare);
+        expect_open_to_fail(LOG, spare, "look at what socket and pipe return");
+    }
+    for (const char *const *call = ARGS("bind", "listen"); *call; call++) {
+        expect_case("%s fails", *call);
+        refused_call = *call;
+        expect_open_to_fail(LOG, 10, "look at what that call returns");
+    }
 }
 
 static void opened(void) {

@@ -2,7 +2,9 @@
 #ifndef EXERCISE_SERVICE_H
 #define EXERCISE_SERVICE_H
 
+#include <stdbool.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 struct service {
     FILE *log;
@@ -21,5 +23,10 @@ int service_accept(struct service *service);
 /* Writes the line "reloading" to the log, and starts argv[0] in this process. Returns only if that
  * fails. */
 int service_reload(struct service *service, char **argv);
+
+/* The check's stand-ins. They are the real calls, but can be made to fail. */
+bool check_refuses(const char *call);
+#define bind(...) (check_refuses("bind") ? -1 : bind(__VA_ARGS__))
+#define listen(...) (check_refuses("listen") ? -1 : listen(__VA_ARGS__))
 
 #endif

@@ -10,18 +10,31 @@
 
 #define DATE 1700000000
 #define MILLISECOND 1000000L
+#define TICK (4 * MILLISECOND)
 
 static struct lookout *lookout;
-static int reads, mounts;
+static int reads;
+static off_t extra_length;
 
-/* Many file systems do not date each read, so that is done here too. A test cannot mount a disk, so
- * it changes the device's number. */
-int stat_in_one_tick(const char *path, struct stat *info) {
+/* The clock that sets st_ctim, in nanoseconds, and what it said at each save. */
+static int64_t file_clock;
+static struct save {
+    ino_t inode;
+    int64_t time;
+} saves[1000];
+static size_t save_count;
+
+/* Many file systems do not date each read, so that is done here too. */
+int stat_on_own_clock(const char *path, struct stat *info) {
     if ((stat)(path, info) < 0)
         return -1;
-    info->st_ctim = (struct timespec){.tv_sec = DATE};
+    for (const struct save *each = saves; each < saves + save_count; each++) {
+        if (each->inode == info->st_ino)
+            info->st_ctim =
+                (struct timespec){DATE + each->time / IOLOOP_SECOND, each->time % IOLOOP_SECOND};
+    }
     info->st_atim.tv_sec += reads;
-    info->st_dev += (dev_t)mounts;
+    info->st_size += extra_length;
     return 0;
 }
 
@@ -31,10 +44,17 @@ static struct stat status_of(const char *name) {
     return info;
 }
 
-static void save(const char *name, const char *text, time_t second, long nanosecond) {
+static void save_in_same_tick(const char *name, const char *text, time_t second, long nanosecond) {
     const struct timespec times[] = {{.tv_sec = DATE}, {DATE + second, nanosecond}};
     file_write(name, text, strlen(text));
     must(utimensat(AT_FDCWD, name, times, 0) == 0, "utimensat");
+    must(save_count < COUNT_OF(saves), "note a save");
+    saves[save_count++] = (struct save){status_of(name).st_ino, file_clock};
+}
+
+static void save(const char *name, const char *text, time_t second, long nanosecond) {
+    file_clock += TICK;
+    save_in_same_tick(name, text, second, nanosecond);
 }
 
 static struct lookout *watch(const char *path) {
@@ -60,6 +80,7 @@ static void expect_one_change(const char *cause) {
 
 static void later(void) {
     begin();
+    file_clock += 10 * IOLOOP_SECOND - TICK;
     save("file", "two", 20, 100 * MILLISECOND);
     expect_one_change("the whole seconds of the mtime count too");
     expect_number("the date of the file's last read", status_of("file").st_atim.tv_sec, DATE,
@@ -71,6 +92,7 @@ static void later(void) {
     expect_case("the path is a symbolic link, and the file is saved before the first call");
     must(symlink("file", "link") == 0, "symlink");
     lookout = watch("link");
+    file_clock += 10 * IOLOOP_SECOND;
     save("file", "new", 30, 100 * MILLISECOND);
     expect_one_change("lookout_new must take the first look, and with stat, not lstat");
     lookout_free(lookout);
@@ -82,10 +104,13 @@ static void missing(void) {
     lookout = watch("folder/file");
     must(rename("folder", "away") == 0, "rename");
     expect_no_change("while the file is missing", "look at what stat returns");
-    must(rename("away", "folder") == 0, "rename");
+    file_write("folder", "", 0);
+    expect_no_change("while a file has its folder's name", "stat can fail with other errors too");
+    must(unlink("folder") == 0 && rename("away", "folder") == 0, "rename");
     expect_no_change("when the same version is back", "a failed stat must not change what is kept");
     must(unlink("folder/file") == 0, "unlink");
     expect_no_change("while the file is missing", "look at what stat returns");
+    file_clock += 10 * IOLOOP_SECOND;
     save("folder/file", "two", 20, 0);
     expect_one_change("a version that comes back must be compared with the last one seen");
     lookout_free(lookout);
@@ -110,10 +135,12 @@ static void same_second(void) {
 
 static void same_tick(void) {
     begin();
-    save("file", "longer", 10, 100 * MILLISECOND);
+    save_in_same_tick("file", "longer", 10, 100 * MILLISECOND);
     expect_one_change("the dates are the same, and only the length is not");
-    save("file", "", 10, 100 * MILLISECOND);
+    save_in_same_tick("file", "", 10, 100 * MILLISECOND);
     expect_one_change("a file may get shorter too, and even be empty");
+    extra_length = (off_t)1 << 32;
+    expect_one_change("the length grew by 4 GiB: keep it in an off_t");
     lookout_free(lookout);
 }
 
@@ -128,16 +155,13 @@ static void older(void) {
 
 static void swapped(void) {
     begin();
-    save("other", "two", 10, 100 * MILLISECOND);
+    save_in_same_tick("other", "two", 10, 100 * MILLISECOND);
     must(rename("other", "file") == 0, "rename");
     expect_one_change("the name now leads to another file, which has another inode number");
-    expect_case("the path now leads to another disk, and a file there with the same inode number");
-    mounts++;
-    expect_one_change("an inode number names a file only on one device: compare st_dev too");
     lookout_free(lookout);
 
     expect_case("the path is a symbolic link, which is changed to lead to another file");
-    save("other", "two", 10, 100 * MILLISECOND);
+    save_in_same_tick("other", "two", 10, 100 * MILLISECOND);
     must(symlink("file", "link") == 0, "symlink");
     lookout = watch("link");
     must(unlink("link") == 0 && symlink("other", "link") == 0, "symlink");
@@ -157,6 +181,7 @@ static void at_random(void) {
     struct lookout *lookouts[COUNT_OF(paths)];
     save("a", "", 0, 0);
     save("b", "", 0, 0);
+    int descriptors = count_open_descriptors();
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         lookouts[i] = watch(paths[i]);
         seen[i] = version_of(paths[i]);
@@ -177,6 +202,7 @@ static void at_random(void) {
     }
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         lookout_free(lookouts[i]);
+    expect_no_new_descriptors(descriptors);
 }
 
 const struct part parts[] = {

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Copies the bytes. `size` is 1 or more. Returns 0, or -1 with errno set if they could not all be
@@ -17,9 +18,17 @@ int carry_save(const void *bytes, size_t size);
  * descriptor open. */
 void *carry_load(size_t *size);
 
-/* The check's stand-ins. They are the real calls, but the program may crash just before one. */
+/* The check's stand-ins. They are the real calls, but the check notes each name that mkstemp
+ * makes, and the program may crash just before a name is removed. */
+int noted_mkstemp(char *pattern);
 const char *before_unlink(const char *path);
+#define mkstemp(pattern) noted_mkstemp(pattern)
 #define unlink(path) unlink(before_unlink(path))
+#define unlinkat(folder, path, flags) unlinkat(folder, before_unlink(path), flags)
 #define remove(path) remove(before_unlink(path))
+
+/* The real call. As on a real disk, it works even when the check's disk is full. */
+int ftruncate_on_full_disk(int fd, off_t size);
+#define ftruncate(...) ftruncate_on_full_disk(__VA_ARGS__)
 
 #endif

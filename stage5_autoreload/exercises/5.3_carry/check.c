@@ -25,9 +25,22 @@ static void save(const void *bytes, size_t size) {
     memset(copy, '?', size); /* the caller may use its memory again */
 }
 
+static struct args made_names;
+
+int noted_mkstemp(char *pattern) {
+    int fd = (mkstemp)(pattern);
+    if (fd >= 0)
+        args_add(&made_names, format("%s", pattern));
+    return fd;
+}
+
 /* The folder is this part's own, and TMPDIR names it too. */
 static void expect_no_file(void *arg) {
     (void)arg;
+    for (size_t i = 0; i < made_names.count; i++) {
+        if (unlink(made_names.items[i]) == 0)
+            expect_failed("no named file", made_names.items[i], UNLINK);
+    }
     DIR *folder = opendir(".");
     must(folder != NULL, "opendir");
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -75,9 +88,9 @@ static void expect_loaded(const void *expected, size_t size, const char *cause) 
 /* Every value is there, in no pattern, with a 0 first. */
 static const char *some_bytes(size_t size) {
     char *bytes = lasting(size);
-    random_seed((unsigned)size);
+    unsigned short seed[3] = {1, (unsigned short)size, 1};
     for (size_t i = 1; i < size; i++)
-        bytes[i] = (char)random_below(256);
+        bytes[i] = (char)(nrand48(seed) >> 16);
     return bytes;
 }
 
@@ -165,32 +178,61 @@ static void again(void) {
         reload_into("again", save_some, &sizes[number]);
 }
 
-/* A limit on the size of files stands in for a full disk. An answer that it does not hinder may
- * succeed. */
-static void save_on_full_disk(void *arg) {
+/* A longer file takes no room until it is written to, so the limit is lifted for this call. */
+int ftruncate_on_full_disk(int fd, off_t size) {
+    struct rlimit limit;
+    must(getrlimit(RLIMIT_FSIZE, &limit) == 0, "getrlimit");
+    must(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0,
+         "setrlimit");
+    int result = (ftruncate)(fd, size);
+    must(setrlimit(RLIMIT_FSIZE, &limit) == 0, "setrlimit");
+    return result;
+}
+
+/* Saves while the system has a lower limit. An answer that it does not hinder may succeed. */
+static bool saves_with_limit(int resource, rlim_t limit) {
     struct rlimit usual, tight;
-    must(getrlimit(RLIMIT_FSIZE, &usual) == 0, "getrlimit");
-    tight = (struct rlimit){.rlim_cur = LARGE - 10, .rlim_max = usual.rlim_max};
+    must(getrlimit(resource, &usual) == 0, "getrlimit");
+    tight = (struct rlimit){.rlim_cur = limit, .rlim_max = usual.rlim_max};
     const char *bytes = some_bytes(LARGE);
-    save_text(TEXT("earlier"));
-    signal(SIGXFSZ, SIG_IGN);
-    must(setrlimit(RLIMIT_FSIZE, &tight) == 0, "setrlimit");
+    must(setrlimit(resource, &tight) == 0, "setrlimit");
     errno = 0;
     int result = carry_save(bytes, LARGE), error = errno;
-    must(setrlimit(RLIMIT_FSIZE, &usual) == 0, "setrlimit");
-    if (result != 0) {
-        expect_number("carry_save on a full disk", result, -1, "a failure is -1");
-        expect_true(error != 0, "errno to be set",
-                    "a write that stores only a part does not set it: write the rest, and that "
-                    "write fails");
-        int ends[2]; /* these take the number of any descriptor that the failed save closed */
-        open_pair(ends);
-        save_large(arg);
-        expect_true(net_send_text(ends[0], "a") && net_send_text(ends[1], "b"),
-                    "the program's other descriptors to be left alone",
-                    "the failed save closed a descriptor, and the next save used its number again");
-        close_pair(ends);
+    must(setrlimit(resource, &usual) == 0, "setrlimit");
+    if (result == 0)
+        return true;
+    expect_number("carry_save", result, -1, "a failure is -1");
+    expect_true(error != 0, "errno to be set",
+                "a write that stores only a part does not set it: write the rest, and that "
+                "write fails");
+    return false;
+}
+
+/* A limit on the size of files stands in for a full disk. */
+static void save_on_full_disk(void *arg) {
+    signal(SIGXFSZ, SIG_IGN);
+    expect_case("no more descriptors can be opened");
+    if (saves_with_limit(RLIMIT_NOFILE, 3))
+        return;
+    expect_case("the disk is full at the first save");
+    if (saves_with_limit(RLIMIT_FSIZE, 1000))
+        return;
+    expect_case("the disk is full at some later saves");
+    save_text(TEXT("earlier"));
+    int before = count_open_descriptors();
+    for (const rlim_t *room = (rlim_t[]){1000, 65536, LARGE - 10, 0}; *room; room++) {
+        if (saves_with_limit(RLIMIT_FSIZE, *room))
+            return;
     }
+    expect_true(count_open_descriptors() <= before + 1, "saves that fail to leak no descriptor",
+                "a save that fails must close the file that it opened");
+    int ends[2]; /* these take the number of any descriptor that a failed save closed */
+    open_pair(ends);
+    save_large(arg);
+    expect_true(net_send_text(ends[0], "a") && net_send_text(ends[1], "b"),
+                "the program's other descriptors to be left alone",
+                "the failed save closed a descriptor, and the next save used its number again");
+    close_pair(ends);
 }
 
 static void full_disk(void) {
@@ -199,7 +241,7 @@ static void full_disk(void) {
 
 static void after_full_disk(void) {
     expect_loaded(some_bytes(LARGE), LARGE,
-                  "carry_save returned 0, although the disk had no room for the last ten bytes");
+                  "carry_save returned 0, although the bytes were not all stored");
 }
 
 static int to_first_copy = -1; /* open only in the other copy */
@@ -254,7 +296,8 @@ const struct part parts[] = {
     {"large", large, 2, "so do 300,000, of every value", PIPE},
     {"twice", twice, 2, "of many saves, the last counts, and nothing leaks", PIPE},
     {"again", again, 2, "it works for six reloads in a row, some with no save", PIPE},
-    {"full-disk", full_disk, 1, "a save that fails says so", PIPE},
+    {"full-disk", full_disk, 1, "a save that fails says so", PIPE,
+     .crash_cause = "a file is used although it could not be opened, or after fclose"},
     {"other-copy", other_copy, 0, "two copies of the program do not share a file", PIPE},
     {"after-small", after_small},
     {"after-large", after_large},

@@ -52,6 +52,51 @@ static void swap(const char *first, const char *second) {
     move("spare", second);
 }
 
+/* ---- Reading a folder ---- */
+
+#define GHOST "site/ghost" /* it is removed just as readdir gives its name */
+
+static bool lists_backwards;
+
+/* Each folder that is being read has a place here, with how many names it has still to give. */
+static struct reading {
+    DIR *entries;
+    int left;
+} readings[8];
+
+static struct reading *reading_of(const DIR *entries) {
+    for (struct reading *each = readings; each < readings + COUNT_OF(readings); each++) {
+        if (each->entries == entries)
+            return each;
+    }
+    return NULL;
+}
+
+static struct dirent *read_backwards(DIR *entries) {
+    struct reading *reading = reading_of(entries);
+    if (!reading) {
+        reading = reading_of(NULL);
+        expect_true(reading, "each folder to be read to its end", "the walk stops early");
+        *reading = (struct reading){entries, 0};
+        while ((readdir)(entries))
+            reading->left++;
+    }
+    struct dirent *entry = NULL;
+    rewinddir(entries);
+    for (int i = 0; i < reading->left; i++)
+        entry = (readdir)(entries);
+    if (reading->left-- == 0)
+        reading->entries = NULL;
+    return entry;
+}
+
+struct dirent *unkind_readdir(DIR *entries) {
+    struct dirent *entry = lists_backwards ? read_backwards(entries) : (readdir)(entries);
+    if (entry && strcmp(entry->d_name, "ghost") == 0)
+        unlink(GHOST);
+    return entry;
+}
+
 /* ---- Cases ---- */
 
 static void changed(void) {
@@ -67,6 +112,7 @@ static void run_to(int64_t time) {
 
 static void begin(void) {
     random_seed(1);
+    expect_case("the watch begins");
     make_folders(ARGS("site", "site/css", "site/css/deep", "site/.git", "site/css/old~"));
     for (const char *const *path = ARGS("site/a", "site/b", "site/css/deep/c", "outside"); *path;
          path++)
@@ -101,6 +147,7 @@ static void expect_no_change(const char *what, const char *cause) {
 
 static void end(void) {
     tree_free(tree);
+    tree = NULL; /* or a leak checker would think that it is in use */
     unkind_expect_no_stale_timeout();
     run_until_idle("tree_free must stop the looks");
     expect_number("the descriptors left open", count_open_descriptors() - descriptors, 0,
@@ -117,20 +164,42 @@ static void quiet(void) {
                      "tree_watch must take the first look, and st_atim is no edit");
     must(chmod("site/a", 0700) == 0, "chmod");
     expect_no_change("a file's permissions change", "st_mode and st_ctim do not count");
+    lists_backwards = true;
+    expect_no_change("readdir begins to give the names in another order",
+                     "add up the files' hashes, or sort the names");
     end();
 }
 
 static void no_memory(void) {
-    open_loop_at_zero();
-    make_folders(ARGS("site"));
-    unkind_refuse(UNKIND_MEMORY, 1);
-    tree = tree_watch(loop, "site", 10, changed);
-    bool has_refused = unkind_has_refused();
-    expect_true(tree || has_refused, "tree_watch to succeed", NULL);
-    if (tree) /* an answer may do without the memory */
-        tree_free(tree);
-    run_until_idle("a watch that failed is still on the loop");
-    close_loop();
+    random_seed(1);
+    make_folders(ARGS("site", "site/css"));
+    save("site/a");
+    save("site/css/b");
+    bool has_refused = true;
+    for (int nth = 1; has_refused; nth++) {
+        expect_case("of tree_watch's calls that need memory, number %d fails", nth);
+        set_date("site", 0, 0);
+        open_loop_at_zero();
+        descriptors = count_open_descriptors();
+        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        tree = tree_watch(loop, "site", 10, changed);
+        has_refused = unkind_has_refused();
+        expect_true(tree || has_refused, "tree_watch to succeed", NULL);
+        if (tree) { /* an answer may do without the memory */
+            calls = "";
+            run_to(35);
+            expect_true(!*calls, "NULL, or a watch that is quiet", "the first look was not whole");
+            save("site/new");
+            run_to(65);
+            expect_true(*calls, "NULL, or a watch that works", "the call's result is ignored");
+            remove_tree("site/new");
+            tree_free(tree);
+        }
+        unkind_expect_no_stale_timeout();
+        run_until_idle("a watch that failed, or was freed, is still on the loop");
+        expect_no_new_descriptors(descriptors);
+        close_loop();
+    }
 }
 
 static void edited(void) {
@@ -190,6 +259,14 @@ static void ignored(void) {
     make_folders(ARGS("site/new"));
     must(mkfifo("site/pipe", 0666) == 0, "mkfifo");
     expect_no_change("an empty folder and a named pipe are added", "only regular files count");
+    for (int time = 15; time <= 35; time += 10) {
+        save(GHOST);
+        run_to(time);
+        if (unlink(GHOST) == 0) /* the answer does not use readdir */
+            break;
+    }
+    expect_calls("a file comes, and is gone just after readdir gives its name", "",
+                 "if lstat fails, skip that name and go on to the next");
     for (const char *const *path = ARGS("site/new/a.css", "site/~a", "site/a~b"); *path; path++) {
         save(*path);
         expect_change(format("%s is added", *path),
@@ -241,11 +318,12 @@ static void large(void) {
     begin();
     const char *path = "site";
     for (int depth = 0; depth < 40; depth++) {
-        path = format("%s/a-folder-with-a-name", path);
+        path = format("%s/%s", path, repeated("f", PATH_MAX / 50));
         make_folders(ARGS(path));
     }
     save(format("%s/%s", path, repeated("n", 100)));
-    expect_change("a file is added 40 folders down", "a path, or the depth, is cut short");
+    expect_change("a file is added 40 folders down",
+                  "a path needs PATH_MAX bytes, or the depth is limited");
     save(format("%s/%s", path, repeated("n", 100)));
     expect_change("that file is edited", "a path is cut short");
 
@@ -270,7 +348,7 @@ static struct model {
     struct tree *tree;
     int versions[FILES], latest[FILES], reported[FILES]; /* 0 for a file that is not there */
     int calls, expected_calls;
-} models[] = {{"one", 2 * IOLOOP_SECOND}, {"two", 3 * IOLOOP_SECOND}};
+} models[] = {{".one", 2 * IOLOOP_SECOND}, {"two~", 3 * IOLOOP_SECOND}};
 
 static void first_changed(void) {
     models[0].calls++;
@@ -308,10 +386,11 @@ static void look(struct model *model) {
 }
 
 static void two_at_random(void) {
-    make_folders(ARGS("one", "one/sub", "two", "two/sub"));
+    make_folders(ARGS(".one", ".one/sub", "two~", "two~/sub"));
     open_loop_at_zero();
     fake_clock_set(LONG_UPTIME);
     random_seed(1);
+    expect_case("the folders .one and two~ are watched");
     for (int i = 0; i < 2; i++)
         models[i].tree = tree_watch(loop, models[i].folder, models[i].interval,
                                     i ? second_changed : first_changed);
@@ -322,10 +401,10 @@ static void two_at_random(void) {
         for (struct model *each = models; each < models + COUNT_OF(models); each++) {
             if (second * IOLOOP_SECOND % each->interval == 0)
                 look(each);
-            expect_case("after %d s of random changes to two trees", second);
+            expect_case("after %d s of random changes in the folders .one and two~", second);
             expect_number("the calls for one tree", each->calls, each->expected_calls,
-                          "the trees share a static, the interval is kept in an int, or a look "
-                          "is compared with the wrong one");
+                          "the trees share a static, the interval is kept in an int, a look is "
+                          "compared with the wrong one, or the top folder's name is ignored");
         }
     }
     tree_free(models[0].tree);
@@ -338,8 +417,8 @@ static void two_at_random(void) {
 
 const struct part parts[] = {
     {"quiet", quiet, 0, "with no change there is no call", CIRCLE},
-    {"no-memory", no_memory, 0, "tree_watch survives a failure of malloc", CIRCLE,
-     .crash_cause = "malloc's result is not looked at"},
+    {"no-memory", no_memory, 0, "tree_watch reports a shortage of memory", CIRCLE,
+     .crash_cause = "a result is not tested for NULL, or a watch that failed is freed twice"},
     {"edited", edited, 2, "an edit to a file is a change", CIRCLE},
     {"deep", deep, 2, "so is adding, renaming or removing one in a subfolder", CIRCLE},
     {"ignored", ignored, 2, "hidden files, backups and links are not",

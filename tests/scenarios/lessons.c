@@ -102,11 +102,11 @@ static const char *repeated_rounds(void) {
 
 /* Starts the best monitor that this stage can be, and waits for its first round. */
 static struct process *start_best_monitor(const char *program, const char *list) {
-    bool reloads = tested_stage() == 5;
+    bool can_reload = tested_stage() == 5;
     const char *const *args =
-        tested_is_mini() ? ARGS("--every", "0.05", url("/old"), reloads ? "--autoreload" : NULL)
+        tested_is_mini() ? ARGS("--every", "0.05", url("/old"), can_reload ? "--autoreload" : NULL)
                          : ARGS("--every", "0.05", "--urls", list);
-    struct command command = reloads && !tested_is_mini() ? monitor(args) : fetcher(args);
+    struct command command = can_reload && !tested_is_mini() ? monitor(args) : fetcher(args);
     command.program = program;
     struct process *run = process_start(command);
     process_await_out(run, "/old\n", 1, "output is flushed after each round");

@@ -1,4 +1,4 @@
-# add_tests, which adds tests/ for the stages in IOLOOP_STAGES, and the target `check`.
+# add_tests, which adds tests/ for the stages in IOLOOP_STAGES, and the targets `check` and `tour`.
 
 # The programs and libraries that a plain build of `folder` makes.
 function(list_built_targets result folder)
@@ -42,5 +42,7 @@ macro(add_tests)
     list_built_targets(built "${IOLOOP_START}")
     add_dependencies(everything ${built})
     add_test_target(check)
+    # In a subfolder, Ninja would take this name for the program bin/tour, and only build that.
+    add_custom_target(tour COMMAND tour_program USES_TERMINAL VERBATIM)
   endif()
 endmacro()

@@ -32,7 +32,6 @@ foreach(program IN ITEMS playground playground_as_on_macos playground_test tour_
 endforeach()
 
 put_in_bin(playground tour_program)
-add_custom_target(tour COMMAND tour_program USES_TERMINAL VERBATIM)
 if(IOLOOP_START STREQUAL IOLOOP_ROOT) # the overview needs every stage
   add_custom_target(figures COMMAND tour_program --svg "${IOLOOP_ROOT}/docs/figures"
                     USES_TERMINAL VERBATIM)

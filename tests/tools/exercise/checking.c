@@ -129,8 +129,13 @@ static void add_explanation(struct args *screen, const struct finding *failure, 
                  format("  %-14s%.200s", i == first ? "it printed:" : "", printed.items[i]));
 }
 
+/* A learner who has just finished a step has not read the next one yet, and needs no hint. */
 static const char *ways_on(const struct study_request *request, const struct finding *failure) {
     const char *id = request->exercise->id;
+    if (request->exercise->is_lab && !request->words[0] &&
+        failure->step > current_step(request->exercise, request->work))
+        return format("Step %d is done. Read step %d with %s.", failure->step - 1, failure->step,
+                      suggestion(request, "task", NULL));
     return format("For help: %s. Also try `task %s`, `debug %s` and `check %s %s`.",
                   suggestion(request, "hint", NULL), id, id, id, failure->name);
 }

@@ -110,6 +110,16 @@ static const char *excerpt(const char *text) {
     return lines_joined(lines_of(text), "");
 }
 
+/* A sanitizer prints these on standard error, even when its report goes to a file. */
+static const char *without_banners(const char *text) {
+    struct args lines = lines_of(text), kept = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        if (!ends_with(lines.items[i], "Sanitizer:DEADLYSIGNAL"))
+            args_add(&kept, lines.items[i]);
+    }
+    return lines_joined(kept, "");
+}
+
 /* ---- Where it happened ---- */
 
 /* If a line of a report names a line of this file, its number; otherwise 0. Some tools give only
@@ -302,10 +312,9 @@ void diagnose(struct finding *finding, const struct evidence *evidence) {
     const char *skipped = is_harness && run->exit_code != EXIT_SKIP ? NULL : reason_for_skip(out);
     finding->why = finding->details = "";
     finding->scenario = is_harness ? failed_scenario(complaint) : NULL;
-    finding->printed = excerpt(format(
-        "%.*s%s", is_harness ? 0 : (int)(complaint - out), out,
-        strcmp(run->err.data, error) == 0 || strcmp(run->err.data, leak) == 0 ? ""
-                                                                              : run->err.data));
+    bool err_is_report = strcmp(run->err.data, error) == 0 || strcmp(run->err.data, leak) == 0;
+    finding->printed = excerpt(format("%.*s%s", is_harness ? 0 : (int)(complaint - out), out,
+                                      err_is_report ? "" : without_banners(run->err.data)));
     bool we_aborted_it = evidence->ending != ENDED && (!*error || strstr(error, "ABRT"));
     if (we_aborted_it) {
         explain_hang(finding, evidence->ending, places(error, evidence->paths));

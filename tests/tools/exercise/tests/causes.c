@@ -17,6 +17,7 @@ static struct process *expect_diagnosis(const char *code, const char *says,
     expect_brief_failure(run, says);
     expect_says(run, 1, "w/0.1/sample.c:2: ");
     expect_number("the number of causes", occurrences(run->out.data, "likely cause:"), 1, NULL);
+    expect_lacks("what it said", run->out.data, "DEADLYSIGNAL", "the learner did not print that");
     expect_number("whether it gives the cause of a hang",
                   strstr(run->out.data, "only compare") != NULL, starts_with(says, "a hang"), NULL);
     return run;

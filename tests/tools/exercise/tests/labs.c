@@ -21,6 +21,8 @@ static const char *steps(void) {
     run = RUNNER("check", "lab0", "--work=w");
     expect_brief_failure(run, "ok    step 1: Nanoseconds\nFAIL  step 2: The clock");
     expect_lacks("what it said", run->out.data, "step 3", "it should stop at the first failure");
+    expect_says(run, 1, "Step 1 is done. Read step 2 with `");
+    expect_says(RUNNER("check", "lab0", "--work=w"), 1, "For help: ");
     expect_says(RUNNER("list", "--work=w"), 0, "started  1 of 3 steps");
     expect_says(RUNNER("task", "lab0", "--work=w"), 0, "## Step 2");
     expect_says(RUNNER("hint", "lab0", "--work=w"), 0, "man clock_gettime");

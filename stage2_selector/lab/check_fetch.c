@@ -150,8 +150,9 @@ void fetch_no_memory(void) {
         bool is_short = has_refused();
         expect_case("allocation number %d fails, counting from the call of fetch_get", nth);
         if (is_short)
-            expect_outcome(url, STATUS_NO_MEMORY, 0,
-                           "if selector_register fails, pass errno to transfer_fail, and finish");
+            expect_outcome(
+                url, STATUS_NO_MEMORY, 0,
+                "if selector_register fails, that address has failed, with errno as its error");
         expect_number("the number of open sockets", fake_network_open_sockets(), !is_short,
                       "a fetch keeps its socket while it connects, and closes it if it fails");
         cancel(url);

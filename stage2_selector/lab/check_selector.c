@@ -405,6 +405,12 @@ void modifies(void) {
         modify(a.fd, changes[i]);
         expect_turn(changes[i] & BOTH, 0, "the new events replace the old ones");
     }
+    expect_case("a socket now waits for SELECTOR_ERROR alone, and hangs up");
+    modify(a.fd, SELECTOR_ERROR);
+    polls.revents = POLLHUP;
+    expect_turn(0, 0, "ignore SELECTOR_ERROR, as selector_register does");
+    polls.revents = 0;
+    modify(a.fd, READ);
     expect_case("bad arguments");
     expect_result("selector_modify for unknown events", selector_modify(selector, a.fd, WRITE | 8),
                   EINVAL, "check them as selector_register does");

@@ -1,6 +1,8 @@
 /* Steps 3 and 4: setting, removing and moving timeouts. */
 #include "check.h"
 
+#include <string.h>
+
 #define MS MILLISECOND
 
 /* ---- Step 3 ---- */
@@ -188,6 +190,12 @@ static void meddle(void *text) {
                   "look among the timeouts that are due in this turn, too");
 }
 
+static void move_to_now(void *text) {
+    note_text(text);
+    add(note_text, "callback");
+    move_to(b, ioloop_clock() - START);
+}
+
 void from_a_timeout(void) {
     open_world();
     expect_case("a, b, c and d are due at 10 ms; a removes itself and b, and moves c to 50 ms");
@@ -198,6 +206,15 @@ void from_a_timeout(void) {
     run();
     expect_notes("what ran, @ which ms", "a@10 d@10 c@50 (sleeps)",
                  "removing must also reach the timeouts that are due in this turn");
+
+    expect_case("then a, b and c are due; a adds a callback, and moves b to the time now");
+    size_t earlier = strlen(notes());
+    add_at(50 * MS, move_to_now, "a");
+    b = add_at(50 * MS, note_text, "b");
+    add_at(50 * MS, note_text, "c");
+    run();
+    expect_text("what ran", past_blanks(notes() + earlier), "a c callback b (sleeps)",
+                "a timeout that is moved by a timeout waits for the next turn, as a new one does");
     close_world();
 }
 
@@ -267,8 +284,8 @@ static void follow_model(void *arg) {
 void random_timeouts(void) {
     for (unsigned seed = first_seed(); seed < first_seed() + 5; seed++) {
         open_world();
-        expect_case("600 random sets, moves and removals, from seed %u", seed);
         random_seed(seed);
+        expect_case("600 random sets, moves and removals, with IOLOOP_SEED=%u", seed);
         for (size_t i = 0; i < COUNT_OF(model); i++)
             model[i] = (struct modelled){0};
         changes_left = 600;

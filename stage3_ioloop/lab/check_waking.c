@@ -289,8 +289,9 @@ void signalled(void) {
         run();
         expect_true(!world.once_before_wait, "the loop to run as far as its wait",
                     "clear `stopping` when a run ends");
-        expect_notes("what happened", "",
-                     "the loop had already looked at `stopping`, so ioloop_stop must wake it");
+        if (*notes())
+            expect_failed("ioloop_start to return", "a wait with no end",
+                          "the loop had already looked at `stopping`, so ioloop_stop must wake it");
     }
     close_world();
 }

@@ -1,6 +1,5 @@
 /* Lab 3: the loop. README.md has the steps. Add any fields, types and functions that you need. */
-#define IOLOOP_IMPLEMENTATION /* keep this above the includes: it says that this file is the loop  \
-                               */
+#define IOLOOP_IMPLEMENTATION /* tells ioloop.h that its functions are defined here */
 #include "ioloop.h"
 
 #include "clock.h"

@@ -365,6 +365,7 @@ static void fractions(void) {
     finish();
 }
 
+#define ADD_SAFELY "add the random amount to the beat with clock_after"
 #define INTERVAL (10 * IOLOOP_SECOND)
 enum { SAMPLES = 400 };
 
@@ -426,6 +427,21 @@ static void first_call(void) {
     close_loop();
 }
 
+/* About half of these are moved to later than their beat, which is already NEVER. */
+static void huge_jitter(void) {
+    open_loop_at_zero();
+    expect_case("an interval of INT64_MAX, and a fraction of 0.5");
+    periodic = make(INT64_MAX, note_call, NULL);
+    set_jitter(periodic, 0.5);
+    for (int i = 0; i < SAMPLES; i++) {
+        start(periodic);
+        run_until(loop_time() + 1);
+        periodic_stop(periodic);
+    }
+    expect_notes("the calls", "", ADD_SAFELY);
+    finish();
+}
+
 static void change_jitter(void) {
     begin(INTERVAL, note_call, NULL);
     start(periodic);
@@ -475,8 +491,10 @@ const struct part parts[] = {
     {"fractions", fractions, 1, "only a fraction from 0 to 1 is taken", .step = 4},
     {"jitter", jitter, 1, "calls are spread round their beats", SAME_BEAT, .step = 4},
     {"first-call", first_call, 1, "periodics that start together are spread out", .step = 4},
+    {"huge-jitter", huge_jitter, 1, "jitter on a huge interval does not overflow", NULL, ADD_SAFELY,
+     .step = 4},
     {"change-jitter", change_jitter, 1, "a change applies to the next timeout", .step = 4},
-    {"monitor", NULL, 3, "the monitor passes the harness", .step = 5,
+    {"monitor", NULL, 2, "the monitor passes the harness", .step = 5,
      .scenarios = "repeated-rounds rounds log-lines dropped-beats"},
     {"sweep", sweep, 1, "sweep makes its passes", .step = 5, .program = "sweep"},
     {0},

@@ -217,6 +217,17 @@ static void failed_execv(void) {
     run_checks(3);
     expect_number("the calls of execv in three more checks", execs - before, 3,
                   "keep the first stamps, and call reload once in each check");
+
+    expect_case("the start folder has been deleted, and a is edited");
+    start_afresh();
+    close(kept);
+    keep_a_descriptor();
+    start_folder_is_gone = true;
+    edit("a", "2");
+    run_checks(2);
+    expect_number("the calls of execv", execs, 0, "if chdir fails, restart must return -1");
+    expect_number("the flags of a kept descriptor afterwards", fcntl(kept, F_GETFD), FD_CLOEXEC,
+                  "set the flags to 0 only after the chdir has worked");
     close(kept);
     close_world();
 }
@@ -413,6 +424,7 @@ static void looks_again(void) {
     open_world();
     expect_case("a reload waits for a hold, and a is edited again just before the release");
     hold_through_an_edit();
+    run_for(CHECK_TIME / 2); /* so that the release falls between two checks */
     edit("a", "2");
     autoreload_release();
     expect_no_reload("take new stamps in the last release: a has not settled");
@@ -420,7 +432,10 @@ static void looks_again(void) {
     autoreload_hold();
     autoreload_release();
     expect_no_reload("a release is not a check: no time has passed, so a has still not settled");
-    run_checks(2);
+    expect_case("then there is one check, the first since that edit");
+    run_checks(1);
+    expect_no_reload("two checks must find the new stamp: do not store it in a release");
+    run_checks(1);
     expect_execv("the reload must still come, once the file has settled");
 
     expect_case("a reload waits for a hold, and a is deleted just before the release");
@@ -488,7 +503,9 @@ static void random_edits(void) {
             }
             if (!may_reload || held > 0 || !is_due)
                 expect_no_reload(
-                    "there is a hold, or no file that is there has changed and settled");
+                    held > 0      ? "call reload only when there is no hold"
+                    : !may_reload ? "only a check or the last release may reload"
+                                  : "no file is there, changed, and found the same by two checks");
             else if (all_settled)
                 expect_execv("a changed file has settled, and there is no hold");
         }
@@ -528,7 +545,7 @@ const struct part parts[] = {
      .step = 1},
 
     {"prepares", prepares, 2, "the program is made ready for execv", .step = 2},
-    {"failed-execv", failed_execv, 2, "the program goes on if execv fails",
+    {"failed-execv", failed_execv, 2, "the program goes on if execv or chdir fails",
      "try execv once, and return", .step = 2},
 
     {"settles", settles, 2, "a file must stop changing first",

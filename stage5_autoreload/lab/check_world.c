@@ -2,6 +2,7 @@
 #include "check_world.h"
 
 #include "executable.h"
+#include "start_folder.h"
 #include "whole_file.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ struct ioloop *loop;
 char *arguments[] = {(char[]){"short-name"}, (char[]){"--watch"}, (char[]){"two words"}, NULL};
 int execs;
 void (*inside_execv)(const char *path, char *const argv[]);
-bool has_library_without_file;
+bool has_library_without_file, start_folder_is_gone;
 char folder_after_run[PATH_MAX];
 
 static int descriptors_before;
@@ -40,6 +41,10 @@ int check_fprintf(FILE *stream, const char *pattern, ...) {
     else
         fputs(text, stream);
     return (int)strlen(text);
+}
+
+const char *check_start_folder(void) {
+    return start_folder_is_gone ? temp_path("gone") : ioloop_start_folder();
 }
 
 int execvp(const char *file, char *const argv[]) {

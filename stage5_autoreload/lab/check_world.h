@@ -19,7 +19,7 @@ extern char folder_after_run[PATH_MAX]; /* where the program was when the loop l
 
 /* A part may set these. On macOS, most of the system's own libraries have no file. */
 extern void (*inside_execv)(const char *path, char *const argv[]);
-extern bool has_library_without_file;
+extern bool has_library_without_file, start_folder_is_gone;
 
 /* Opens the loop, and moves to a folder with the files a, b, program and library in it. */
 void open_world(void);
@@ -49,7 +49,8 @@ int times_said(const char *text);
 void expect_reload_for(const char *name, const char *cause);
 void expect_no_reload(const char *cause);
 
-/* lab.cmake sends the learner's fprintf here. */
+/* lab.cmake sends the learner's fprintf and ioloop_start_folder here. */
+const char *check_start_folder(void);
 int check_fprintf(FILE *stream, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,6 +1,5 @@
 /* A solution to lab 3. It keeps its work in linked lists, and wakes itself through a pipe. */
-#define IOLOOP_IMPLEMENTATION /* keep this above the includes: it says that this file is the loop  \
-                               */
+#define IOLOOP_IMPLEMENTATION /* tells ioloop.h that its functions are defined here */
 #include "ioloop.h"
 
 #include "clock.h"

@@ -1,6 +1,5 @@
 /* Another design: arrays, a heap, and a socket pair that holds one byte at most. */
-#define IOLOOP_IMPLEMENTATION /* keep this above the includes: it says that this file is the loop  \
-                               */
+#define IOLOOP_IMPLEMENTATION /* tells ioloop.h that its functions are defined here */
 #include "ioloop.h"
 
 #include "clock.h"

@@ -39,8 +39,9 @@ static void expect_greeting(int fd) {
     close(fd);
 }
 
+/* A recording stays open until the program ends, and Valgrind would blame the learner for that. */
 static void serves(void) {
-    const char *recording = temp_path("recording.json");
+    const char *recording = valgrind_is_on() ? "" : temp_path("recording.json");
     struct served server = start_listening(
         (struct command){learner_program(), ARGS("0"),
                          ARGS("IOLOOP_TRACE=1", format("IOLOOP_RECORD=%s", recording))});
@@ -54,7 +55,8 @@ static void serves(void) {
     close(slow);
     const char *cause = "make the selector in open_loop, and register the waker with it there";
     expect_contains("the trace", buffer_text(&server.process->err), "wait", cause);
-    expect_contains("the recording", file_text(recording), "waker", cause);
+    if (*recording)
+        expect_contains("the recording", file_text(recording), "waker", cause);
 }
 
 #define NO_END "look at `stopping` between turns, and hold no lock while a callback runs"

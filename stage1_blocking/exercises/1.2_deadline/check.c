@@ -154,7 +154,9 @@ static void expect_timeout(struct plan next_plan) {
 static void prompt(void) {
     struct plan reply = {SECOND, 300 * MILLISECOND, 3, 5, .ending = CLOSES};
     expect_reply(reply, 100, 15, "the reply ends at the close, and not at a short recv");
-    expect_reply(reply, 12, 12, "a full buffer ends the call, and is not an error");
+    for (int capacity = 1; capacity <= 15; capacity++)
+        expect_reply(reply, (size_t)capacity, capacity,
+                     "fill the buffer to its last byte. That ends the call, and is not an error");
     reply.ending = 0;
     reply.cause = "a full buffer ends the call at once";
     expect_reply(reply, 15, 15, reply.cause);

@@ -66,7 +66,8 @@ static const char *header_in(const char *headers, const char *name) {
 static void expect_headers(const char *headers) {
     expect_true(!*headers || (ends_with(headers, "\r\n") && !strstr(headers, "\n\r\n") &&
                               occurrences(headers, "\n") == occurrences(headers, "\r\n")),
-                "each line of `headers` to end in \\r\\n, and none to be empty", NULL);
+                "each line of `headers` to end in \\r\\n, and none to be empty",
+                "a line has the wrong ending, or the buffer is too small for a long ETag");
     const char
         *none = "no such header",
         *no_bytes =
@@ -178,9 +179,10 @@ static void file_changed(void) {
     EXPECT_DOWNLOAD(STATUS_OK, WHOLE, {200, 0, 4, 10, "\"old\""}, {206, 4, 5, 10},
                     {200, 0, 2, 10, "\"new\"", 1}, {200, 0, 3, 10, NULL, 2},
                     {206, 3, 10, 10, NULL, 2});
-    const char *etag = format("\"%s%%s\"", repeated("0123456789", 15));
-    EXPECT_DOWNLOAD(STATUS_OK, WHOLE, {200, 0, 0, 10, "\"old\""}, {200, 0, 4, 10, etag},
-                    {206, 4, 6, 10, etag}, {206, 6, 10, 10});
+    /* The longest headers that the task allows: an ETag of 199 bytes, and a start of 4 digits. */
+    const char *etag = format("\"%s%%s\"", repeated("01234", 39));
+    EXPECT_DOWNLOAD(STATUS_OK, WHOLE, {200, 0, 0, 10, "\"old\""}, {200, 0, 4, 2000, etag},
+                    {206, 4, 1500, 2000, etag}, {206, 1500, 2000, 2000});
     EXPECT_DOWNLOAD(STATUS_OK, WHOLE, {200, 0, 4, 10}, {206, 4, 6, 10, "\"late\""},
                     {206, 6, 10, 10});
 

@@ -247,6 +247,16 @@ static void expect_nothing_left(void) {
     expect_no_stale_handler();
 }
 
+static void expect_action_back(int number) {
+    expect_case("signal %d is ignored, then added, and then signals_close is called", number);
+    must(signal(number, SIG_IGN) != SIG_ERR, "signal");
+    add(number);
+    signals_close();
+    expect_true(action_of(number).sa_handler == SIG_IGN, "the signal to be ignored again",
+                "signals_close must go through every number from 1 to 64");
+    expect_nothing_left();
+}
+
 static void tidy(void) {
     set_earlier_actions();
     open_watched_loop();
@@ -270,6 +280,8 @@ static void tidy(void) {
         expect_nothing_left();
     }
     places_to_go = 0;
+    expect_action_back(SIGHUP); /* the lowest number */
+    expect_action_back(highest_signal());
 
     expect_case("the program changes a signal's action after signals_close, and adds only another");
     must(signal(SIGUSR2, SIG_IGN) != SIG_ERR, "signal");

@@ -167,24 +167,29 @@ static void after_accepted(void) {
 }
 
 /* Where the system allows, the last clients get the high numbers that a busy server's would. Then
- * one of the first leaves, and the latest gets a low number. */
+ * most lower numbers are closed, which leaves gaps, and the latest client gets a low number. */
 static void crowded(void) {
     begin();
-    int leaver = add_client(), leaver_served = service.client;
+    int leavers[HIGH_FD + 1], count = 0;
+    for (int i = 0; i < 2; i++) {
+        leavers[count++] = add_client();
+        leavers[count++] = service.client;
+    }
     for (int i = 0; i < CLIENTS; i++)
         add_client();
     for (int fd = 0; has_room && fd >= 0 && fd < HIGH_FD;)
-        fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+        fd = leavers[count++] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     add_client();
     add_client();
-    close_pair((int[]){leaver, leaver_served});
+    while (count > 0)
+        close(leavers[--count]);
     add_client();
     reload_into("after-crowded");
 }
 
 static void after_crowded(void) {
     expect_only_standard_descriptors(
-        "only so many clients, or only descriptors up to some number, are marked");
+        "only so many clients are marked, or only descriptors up to some number or the first gap");
 }
 
 static void logged(void) {

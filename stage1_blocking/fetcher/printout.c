@@ -52,21 +52,21 @@ void printout_add_text(struct printout *printout, size_t index, const char *text
 }
 
 void printout_add_summary(struct printout *printout, const struct outcome *outcome) {
-    char code[16] = "ERR", numbers[64], url[URL_SHOWN_SIZE];
+    char code[16] = "ERR", numbers[64];
     if (outcome->failure.status == STATUS_OK)
         snprintf(code, sizeof code, "%d", outcome->code);
     snprintf(numbers, sizeof numbers, "%s\t%" PRIu64 "\t%" PRId64 "\t", code, outcome->body_size,
              outcome->elapsed / MILLISECOND);
-    url_show(printout->options->urls.items[outcome->index], url);
     printout_add_text(printout, outcome->index, numbers);
-    printout_add_text(printout, outcome->index, url);
+    const char *url = printout->options->urls.items[outcome->index];
+    printout_add_text(printout, outcome->index, url_show(url, printout->shown));
 }
 
 void printout_say(struct printout *printout, size_t index, const char *text, int error) {
     const struct options *options = printout->options;
-    char url[URL_SHOWN_SIZE], *end = printout->err + printout->err_size;
+    char *end = printout->err + printout->err_size;
     snprintf(end, sizeof printout->err - printout->err_size, "%s: %s: %s%s%s\n", options->program,
-             url_show(options->urls.items[index], url), text, error ? ": " : "",
+             url_show(options->urls.items[index], printout->shown), text, error ? ": " : "",
              error ? strerror(error) : "");
     printout->err_size += strlen(end);
 }

@@ -25,6 +25,7 @@ struct printout {
     enum status status; /* of the failure that it reports, if any */
     size_t out_size, err_size;
     char out[PRINTOUT_SIZE], err[3 * URL_SHOWN_SIZE];
+    char shown[URL_SHOWN_SIZE]; /* for url_show; a thread's stack may be too small for it */
 };
 
 /* Returns an empty one for the caller to free, or NULL if memory is short. */

@@ -174,10 +174,11 @@ static void *serve(void *arg) {
 /* ---- The thread that accepts ---- */
 
 /* Signals are blocked in the new thread: they are for the test's main thread. */
-static pthread_t start_thread(void *(*function)(void *), void *arg) {
+static pthread_t start_thread(void *(*function)(void *), void *arg, int detach_state) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, detach_state);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -202,7 +203,7 @@ static void welcome(struct server *server, int fd) {
     server->accepted++;
     server->open++;
     pthread_mutex_unlock(&server->lock);
-    pthread_detach(start_thread(serve, connection));
+    start_thread(serve, connection, PTHREAD_CREATE_DETACHED);
 }
 
 static void *accept_all(void *arg) {
@@ -233,7 +234,7 @@ static struct server *start(int family, const char *host) {
     fcntl(listener, F_SETFL, O_NONBLOCK);
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->changed, NULL);
-    server->acceptor = start_thread(accept_all, server);
+    server->acceptor = start_thread(accept_all, server, PTHREAD_CREATE_JOINABLE);
     return server;
 }
 

@@ -193,8 +193,3 @@ const char *url_show(const char *text, char shown[URL_SHOWN_SIZE]) {
     stpcpy(out, too_long ? "..." : "");
     return shown;
 }
-
-void url_print(FILE *stream, const char *text) {
-    char shown[URL_SHOWN_SIZE];
-    fputs(url_show(text, shown), stream);
-}

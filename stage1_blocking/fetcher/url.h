@@ -21,9 +21,8 @@ struct failure url_parse(struct url *url, const char *text);
 void url_free(struct url *url);
 
 /* Gives a URL as the user typed it, except that a password is hidden, control characters are
- * escaped and a text past URL_MAX is cut. url_show returns `shown`. */
+ * escaped and a text past URL_MAX is cut. Returns `shown`. */
 enum { URL_SHOWN_SIZE = 4 * URL_MAX + 8 };
 const char *url_show(const char *text, char shown[URL_SHOWN_SIZE]);
-void url_print(FILE *stream, const char *text);
 
 #endif

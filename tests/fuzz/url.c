@@ -18,15 +18,9 @@ static void check_request(const struct url *url) {
 }
 
 static void check_printing(const char *text) {
-    char *printed = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&printed, &size);
-    REQUIRE(stream);
-    url_print(stream, text);
-    fclose(stream);
-    for (size_t i = 0; i < size; i++)
-        REQUIRE(!text_is_control(printed[i]));
-    free(printed);
+    static char shown[URL_SHOWN_SIZE];
+    for (const char *c = url_show(text, shown); *c; c++)
+        REQUIRE(!text_is_control(*c));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -55,11 +55,9 @@ static void no_password_is_printed(void) {
         {"https://me:p/w#@h", "https://***@h"}, {"me:pw@h/a b\n", "***@h/a b\\x0a"},
         {"http://h/@me", "http://h/@me"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        capture_stderr();
-        url_print(stderr, cases[i][0]);
-        CHECK_TEXT(captured_stderr(), cases[i][1]);
-    }
+    static char shown[URL_SHOWN_SIZE];
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        CHECK_TEXT(url_show(cases[i][0], shown), cases[i][1]);
 }
 
 /* The list is `start`, `times` copies of `middle`, and `end`. */

@@ -64,6 +64,7 @@ static void expect_refusal(const char *const *args, int code, const char *cause)
                 rig.relay->signal ? cause : "step 1 gives each kind of error its own exit code");
     expect_true(count_errors() > 0, "a line on standard error that starts with \"relay: \"",
                 "the message is missing, or goes to standard output");
+    expect_only_named_lines();
 }
 
 /* On Linux, our socket keeps the port from everyone but a relay that sets SO_REUSEADDR. */
@@ -72,10 +73,11 @@ static void given_port(void) {
 #ifndef __linux__
     close(holder);
 #endif
-    const char *const *args = ARGS(format("%d", port), SETTINGS);
-    expect_case("a port that can be bound only with SO_REUSEADDR");
+    const char *const *args = ARGS(format("0%d", port), SETTINGS);
+    expect_case("the PORT %s, which can be bound only with SO_REUSEADDR", args[0]);
     start_relay(NO_TIMES, (struct command){.args = args});
-    expect_number("the port", rig.port, port, "PORT is not used, or htons or ntohs is missing");
+    expect_number("the port", rig.port, port,
+                  "PORT is not used, or is read as octal, or htons or ntohs is missing");
     expect_case("a port on which another relay is listening");
     struct process *first = rig.relay;
     expect_refusal(args, 1, "the result of bind is not checked");
@@ -89,6 +91,9 @@ static void command_line(void) {
                                         ARGS("65536", SETTINGS),
                                         ARGS("-1", SETTINGS),
                                         ARGS("0x", SETTINGS),
+                                        ARGS("+0", SETTINGS),
+                                        ARGS(" 0", SETTINGS),
+                                        ARGS("4294967296", SETTINGS),
                                         ARGS("", SETTINGS)};
     save_settings(settings_text(net_closed_port(), NO_TIMES));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -117,13 +122,25 @@ static void expect_bad_settings(const char *cause) {
     expect_contains("the message", rig.relay->err.data, SETTINGS, "it does not name the file");
 }
 
+static void expect_edit_refused(const char *from, const char *to, const char *cause) {
+    const char *text = replaced(settings_text(80, NO_TIMES), from, to);
+    expect_case("the settings %s", escaped(text, strlen(text)));
+    save_settings(text);
+    expect_bad_settings(cause);
+}
+
 static void bad_settings(void) {
     static const struct {
         const char *from, *to, *cause;
     } edits[] = {
-        {"upstream 80\n", "", "a missing setting is not noticed"},
-        {"drain_ms 0\n", "", "a missing setting is not noticed"},
-        {"idle_ms 0", "idle_ms 0\nidle_ms 0", "a repeated setting is not noticed"},
+        {"idle_ms 0", "stats_ms 0", "it counts four lines, and not four different names"},
+        {"80\n", "80 ", "two settings may not share a line; fscanf does not see lines"},
+        {"idle_ms 0", "idle_ms\n0", "a setting may not take two lines; fscanf does not see lines"},
+        {"idle_ms", "idle", "only the start of the name is compared"},
+        {"idle_ms 0", "idle_ms0", "a space in a sscanf format also matches no space at all"},
+        {"80", "80#web", "a # inside a word is taken for the start of a comment"},
+        {"80", "18446744073709551696", "the number overflows before it is checked"},
+        {"drain_ms 0", "drain_ms -0", "strtol and sscanf accept a sign, and the task does not"},
         {"drain_ms 0", "drain_ms 0\ncolour 1", "an unknown name is skipped"},
         {"idle_ms", "idle_msec", "only the start of the name is compared"},
         {"80", "0", "the upstream's port may not be 0"},
@@ -135,16 +152,18 @@ static void bad_settings(void) {
         {"80", "80 # web", "a # after the first word is taken for the start of a comment"},
         {"idle_ms 0", "idle_ms", "a missing value is not noticed"},
         {"idle_ms 0", "idle_ms +5", "strtol and sscanf accept a sign, and the task does not"},
-        {"stats_ms 0", "stats_ms 86400001", "a time may not be over 86400000"},
     };
     expect_case("a file that does not exist");
     expect_bad_settings("the result of fopen is not checked");
-    for (size_t i = 0; i < COUNT_OF(edits); i++) {
-        const char *text = replaced(settings_text(80, NO_TIMES), edits[i].from, edits[i].to);
-        expect_case("the settings %s", escaped(text, strlen(text)));
-        save_settings(text);
-        expect_bad_settings(edits[i].cause);
+    const char *const lines[] = {"upstream 80\n", "idle_ms 0\n", "stats_ms 0\n", "drain_ms 0\n"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        expect_edit_refused(lines[i], "", "a missing setting is not noticed");
+        expect_edit_refused(lines[i], repeated(lines[i], 2), "a repeated setting is not noticed");
+        expect_edit_refused(lines[i], replaced(lines[i], "0", "86400001"),
+                            "a number is over its limit");
     }
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        expect_edit_refused(edits[i].from, edits[i].to, edits[i].cause);
 }
 
 /* ---- Step 2: copy both ways ---- */
@@ -211,6 +230,8 @@ static void back_pressure(void) {
         enum side from = (enum side)(round % 2);
         fill(&links[from], from);
         talk(&links[2], cause);
+        struct link late = open_link("it stops accepting while a direction is full");
+        talk(&late, cause);
         struct link back = links[from]; /* a view of it with nothing owed in the full direction */
         back.arrived[from] = back.sent[from];
         transfer(&back, 1, from == CLIENT ? 0 : 999, from == CLIENT ? 999 : 0,
@@ -295,11 +316,19 @@ static void early_end(void) {
     shutdown(clients[0], SHUT_WR);
     shutdown(clients[1], SHUT_WR);
     await_sleep("it keeps reading a client that has ended, while the connect is pending");
+    struct link flood = link_of(dial(NOT_SERVED), -1);
+    fill(&flood, CLIENT);
     unblock_upstream();
     long received = 0;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) { /* the connects finish in any order */
         int fd = accept_upstream(cause);
-        AWAIT(net_readable(fd, 0.01), "the upstream to see the end of the stream", cause);
+        AWAIT(net_readable(fd, 0.01), "a byte or the end of the stream at the upstream", cause);
+        char first = 0; /* the flood does not begin with an x */
+        if (flood.fd[UPSTREAM] < 0 && recv(fd, &first, 1, MSG_PEEK) == 1 && first != 'x') {
+            flood.fd[UPSTREAM] = fd;
+            transfer(&flood, 1, 0, 0, cause);
+            continue;
+        }
         received += recv(fd, &(char){0}, 1, 0);
         expect_end(fd, UPSTREAM, cause);
     }
@@ -330,34 +359,62 @@ static void closes(void) {
     open_links(links, COUNT_OF(links));
     for (size_t i = 0; i < 40; i++) {
         struct link *link = &links[i * 7 % COUNT_OF(links)];
-        close_link(link);
+        close_link_from(link, (enum side)(i % 2));
         *link = open_link("a socket is closed before its handler is removed");
         transfer(links, COUNT_OF(links), 5, 5, "closing one connection disturbs another");
     }
-    for (size_t i = 0; i < COUNT_OF(links); i++)
-        close_link(&links[i]);
-    await_descriptors(before, "shutdown does not free a descriptor; only close does");
+    process_signal(rig.relay, SIGSTOP); /* so that it learns of both ends in one turn */
+    for (size_t i = 0; i < 2 * COUNT_OF(links); i++)
+        half_close(&links[i / 2], (enum side)(i % 2));
+    process_signal(rig.relay, SIGCONT);
+    for (size_t i = 0; i < 2 * COUNT_OF(links); i++)
+        expect_end(links[i / 2].fd[i % 2], (enum side)(i % 2),
+                   "when both ends come at once, one is not passed on");
+    await_descriptors(before, "shutdown does not free a descriptor; only close does. Either "
+                              "side may be the last to end");
     end_relay();
 }
 
 /* ---- Step 5: failures ---- */
 
-static void refused(void) {
+static void expect_failed_connects_handled(struct command command) {
     save_settings(settings_text(net_closed_port(), NO_TIMES));
-    launch_relay(PLAINLY);
+    launch_relay(command);
     long before = count_descriptors(rig.relay->pid);
     for (int i = 1; i <= 10; i++) {
-        expect_reset(dial(NOT_SERVED), CLIENT, "SO_ERROR is not read, or the client is left open");
+        expect_reset(dial(NOT_SERVED), CLIENT,
+                     "the result of connect or SO_ERROR is not read, or the client is left open");
         AWAIT(count_errors() >= i,
               "a line \"relay: ...\" on standard error for each failed connect",
               "a failed connect is not reported");
     }
     await_descriptors(before + 4, "a failed connect leaves a socket open");
+    expect_only_named_lines();
+    end_relay();
+}
+
+/* Has a connect fail. A connection must be open, which keeps the port from other programs. */
+static void lose_upstream(void) {
+    close(rig.upstream);
+    expect_reset(dial(NOT_SERVED), CLIENT, "a failed connect is ignored");
+}
+
+static void refused(void) {
+    expect_failed_connects_handled(PLAINLY);
+    expect_case("connect itself fails, and not with EINPROGRESS");
+    expect_failed_connects_handled((struct command){.preload = REFUSED_CONNECT});
+
+    expect_case("a connect fails while another connection is open");
+    struct link link;
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(&link, 1);
+    lose_upstream();
+    talk(&link, "the failure of one connection ends another");
     end_relay();
 }
 
 static void expect_resets_passed_on(void) {
-    struct link links[7];
+    struct link links[9];
     long before = count_with_one_link();
     open_links(links, COUNT_OF(links));
     for (int i = 0; i < 4; i++) {
@@ -366,6 +423,13 @@ static void expect_resets_passed_on(void) {
             fill(&links[i], other(side));
         net_reset(links[i].fd[side]);
         expect_reset(links[i].fd[other(side)], other(side), "a failed recv or send is ignored");
+    }
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        struct link *link = &links[7 + side];
+        half_close(link, side);
+        expect_end(link->fd[other(side)], other(side), "the end is not passed on");
+        net_reset(link->fd[other(side)]);
+        expect_reset(link->fd[side], side, "a failure after a half-close is ignored");
     }
     process_signal(rig.relay, SIGSTOP); /* so that it learns of all these in one turn */
     for (int i = 4; i < 6; i++) {
@@ -381,32 +445,36 @@ static void expect_resets_passed_on(void) {
 static void resets(void) {
     start_relay(NO_TIMES, PLAINLY);
     expect_resets_passed_on();
+    expect_only_named_lines();
     end_relay();
 }
 
 /* The relay's buffer for the socket that is reset is full, so only shutdown can tell it. */
-static void expect_failed_shutdown_noticed(struct link *link) {
-    fill(link, UPSTREAM);
-    net_reset(link->fd[UPSTREAM]);
+static void expect_failed_shutdown_noticed(struct link *link, enum side gone) {
+    const char *expected = format("a reset for %s, which half-closes after %s was reset",
+                                  name_of(other(gone)), name_of(gone));
+    fill(link, gone);
+    net_reset(link->fd[gone]);
     await_sleep(NULL);
-    shutdown(link->fd[CLIENT], SHUT_WR);
-    AWAIT(take_error(link->fd[CLIENT]) != 0,
-          "a reset for a client that half-closes after the upstream was reset",
-          "a failed shutdown is ignored");
+    shutdown(link->fd[other(gone)], SHUT_WR);
+    AWAIT(take_error(link->fd[other(gone)]) != 0, expected, "a failed shutdown is ignored");
 }
 
 static void peer_has_gone(void) {
-    struct link links[4];
+    struct link links[5];
     start_relay(NO_TIMES, PLAINLY);
+    long before = count_with_one_link();
     open_links(links, COUNT_OF(links));
     for (enum side side = CLIENT; side <= UPSTREAM; side++) {
         close(links[side].fd[side]);
         expect_end(links[side].fd[other(side)], other(side), "the end is not passed on");
         AWAIT(push(&links[side], other(side), 100) < 0, "a reset for the side that still sends",
               "a failed send is ignored");
+        expect_failed_shutdown_noticed(&links[2 + side], side);
     }
-    expect_failed_shutdown_noticed(&links[2]);
-    talk(&links[3], "the failure of one connection ends another");
+    talk(&links[4], "the failure of one connection ends another");
+    close_link(&links[4]);
+    await_descriptors(before, "a failed send or shutdown leaves a socket open");
     end_relay();
 }
 
@@ -489,6 +557,7 @@ static void back_ends(void) {
         expect_half_closes();
         expect_resets_passed_on();
         end_relay();
+        expect_failed_connects_handled(on_backend(*name));
     }
 }
 
@@ -510,13 +579,51 @@ static void expect_silence_aborted(void) {
     int quitter = dial(NOT_SERVED); /* its timeout, if left behind, is due before the others */
     net_reset(accept_upstream(NOT_SERVED));
     expect_reset(quitter, CLIENT, "a reset is ignored");
+    int finished = dial(NOT_SERVED); /* and so is this one's, which ends in the orderly way */
+    close(accept_upstream(NOT_SERVED));
+    close(finished);
     double since = seconds_now();
     int silent = dial(NOT_SERVED), upstream = accept_upstream(NOT_SERVED), ended = dial(NOT_SERVED);
     shutdown(ended, SHUT_WR);
+    accept_upstream(NOT_SERVED);
+    sleep_seconds((double)IDLE_MS / 3000);
+    double late_since = seconds_now();
+    dial(NOT_SERVED);
+    int late = accept_upstream(NOT_SERVED);
+    shutdown(late, SHUT_WR);
     expect_reset(silent, CLIENT, cause);
     expect_not_early(since, IDLE_MS, "idle_ms is in milliseconds, and the loop counts nanoseconds");
     expect_reset(upstream, UPSTREAM, "only the client's socket is closed");
     expect_reset(ended, CLIENT, "the timeout is removed at a half-close");
+    expect_reset(late, UPSTREAM, "the timeout is removed at the upstream's half-close");
+    expect_not_early(late_since, IDLE_MS, "each connection must have its own time");
+    expect_only_named_lines();
+    end_relay();
+}
+
+/* Sends all that the relay takes: up on the first link, and down on the second. Returns how many of
+ * the two have been reset. */
+static int flood_both(struct link *links) {
+    int count = 0;
+    for (enum side from = CLIENT; from <= UPSTREAM; from++) {
+        long size = 1;
+        while (size > 0 && links[from].sent[from] < FLOOD_SIZE)
+            size = push(&links[from], from, MIB);
+        count += size < 0;
+    }
+    return count;
+}
+
+static void expect_stall_aborted(void) {
+    expect_case("one side sends, and the other never reads");
+    start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
+    struct link links[2];
+    for (enum side from = CLIENT; from <= UPSTREAM; from++) {
+        int client = dial(NOT_SERVED);
+        links[from] = link_of(client, accept_upstream(NOT_SERVED));
+    }
+    AWAIT(flood_both(links) == 2, "a connection that is stuck to be aborted",
+          "bytes that wait in a buffer do not pass, so the time must still run");
     end_relay();
 }
 
@@ -563,6 +670,7 @@ static void busy(void) {
 
 static void idle(void) {
     expect_silence_aborted();
+    expect_stall_aborted();
     const int values[] = {0, 4295, DAY_MS}; /* 4295 ms is just over 2^32 ns */
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         expect_case("idle_ms %d", values[i]);
@@ -579,10 +687,14 @@ static void idle(void) {
 static void idle_connect(void) {
     start_relay((struct times){.idle_ms = IDLE_MS}, PLAINLY);
     block_upstream();
+    long before = count_descriptors(rig.relay->pid);
+    for (int i = 0; i < 6; i++)
+        dial(NOT_SERVED);
     double since = seconds_now();
     expect_reset(dial(NOT_SERVED), CLIENT,
                  "the time starts when the connect has finished, and not at the accept");
     expect_not_early(since, IDLE_MS, "a pending connect is taken for a failed one");
+    await_descriptors(before + 4, "an abort leaves open a socket whose connect is pending");
     end_relay();
 }
 
@@ -590,6 +702,15 @@ static void idle_connect(void) {
 
 static const char *stats_line(int open, int total, size_t up, size_t down) {
     return format("\nstats open=%d total=%d up=%zu down=%zu\n", open, total, up, down);
+}
+
+/* Returns a client that the relay has accepted. */
+static int start_with_pending_connect(int drain_ms) {
+    start_relay((struct times){.stats_ms = 10, .drain_ms = drain_ms}, PLAINLY);
+    block_upstream();
+    int client = dial(NOT_SERVED);
+    await_output(stats_line(1, 1, 0, 0), 1, "a connection is open from the accept on");
+    return client;
 }
 
 static void stats(void) {
@@ -604,8 +725,12 @@ static void stats(void) {
     net_reset(links[1].fd[CLIENT]);
     half_close(&links[2], CLIENT);
     expect_end(links[2].fd[UPSTREAM], UPSTREAM, "the end is not passed on");
+    close_link_from(&links[3], UPSTREAM);
+    net_reset(links[4].fd[UPSTREAM]);
+    half_close(&links[5], UPSTREAM);
+    expect_end(links[5].fd[CLIENT], CLIENT, "the end is not passed on");
     await_output(
-        stats_line(10, 12, 140120, 2708), 3,
+        stats_line(8, 12, 140120, 2708), 3,
         "an abort or a half-close is counted wrongly, or the counts start again each time");
     end_relay();
 
@@ -616,6 +741,18 @@ static void stats(void) {
     await_output(stats_line(0, 1, 0, 0), 1,
                  "a connection is counted when its connect has finished, and not at the accept");
     end_relay();
+
+    expect_case("one client, which is aborted for being idle");
+    start_relay((struct times){.idle_ms = 10, .stats_ms = 10}, PLAINLY);
+    expect_reset(dial(NOT_SERVED), CLIENT, "a line of statistics counts as activity");
+    await_output(stats_line(0, 1, 0, 0), 1, "an idle connection is still counted after its abort");
+    end_relay();
+
+    if (can_block_upstream()) {
+        expect_case("one client, whose connect is pending");
+        start_with_pending_connect(0);
+        end_relay();
+    }
 }
 
 static void stats_beat(void) {
@@ -660,27 +797,72 @@ static void stops(void) {
         start_relay(NO_TIMES, PLAINLY);
         expect_clean_stop(i ? SIGTERM : SIGINT, stats_line(0, 0, 0, 0),
                           "the handler sets a flag that the sleeping loop never looks at");
+        expect_text("standard output", rig.relay->out.data,
+                    format(LISTENING "%d%s", rig.port, stats_line(0, 0, 0, 0)),
+                    "it must print one last line, and no more");
     }
 }
 
+/* A leak shows only when the relay exits by itself, so the earlier steps could not see these. */
+static void expect_failures_to_leak_nothing(void) {
+    const char *cause = "a connection that failed is still in its list";
+    struct link link;
+    expect_case("after a failed connect");
+    start_relay(NO_TIMES, PLAINLY);
+    open_links(&link, 1);
+    lose_upstream();
+    expect_clean_stop(SIGTERM, stats_line(0, 2, 10, 20), cause);
+
+    expect_case("after an idle connection was aborted");
+    start_relay((struct times){.idle_ms = 10}, PLAINLY);
+    expect_reset(dial(NOT_SERVED), CLIENT, "an idle connection is not aborted");
+    expect_clean_stop(SIGINT, stats_line(0, 1, 0, 0), cause);
+}
+
+static void expect_stop_in_crowd(struct command limited) {
+    start_relay(NO_TIMES, limited);
+    for (int i = 0; i < 16; i++)
+        dial(NOT_SERVED);
+    await_sleep(NULL);
+    expect_clean_stop(SIGTERM, "", "it waits for a free descriptor");
+    expect_contains("the last line", last_line(), "stats open=0 ",
+                    "a client that could not be served is still counted as open");
+}
+
 static void stops_when_busy(void) {
-    struct link links[5];
+    struct link links[7];
     start_relay((struct times){.idle_ms = DAY_MS, .stats_ms = DAY_MS, .drain_ms = DAY_MS}, PLAINLY);
     open_links(links, COUNT_OF(links));
     close_link(&links[1]);
     net_reset(links[3].fd[UPSTREAM]);
     expect_reset(links[3].fd[CLIENT], CLIENT, "a reset is ignored");
-    expect_clean_stop(SIGINT, stats_line(0, 5, 50, 100), "it waits for the connections to end");
-    for (size_t i = 0; i < COUNT_OF(links); i += 2) {
-        expect_reset(links[i].fd[CLIENT], CLIENT, NULL);
-        expect_reset(links[i].fd[UPSTREAM], UPSTREAM, NULL);
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        half_close(&links[5 + side], side);
+        expect_end(links[5 + side].fd[other(side)], other(side), "the end is not passed on");
     }
+    expect_clean_stop(SIGINT, stats_line(0, 7, 70, 140), "it waits for the connections to end");
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+        for (size_t i = 0; i < 5; i += 2)
+            expect_reset(links[i].fd[side], side, NULL);
+        expect_reset(links[5 + side].fd[side], side, NULL);
+    }
+    expect_only_named_lines();
 
     expect_case("with bytes waiting in its buffers");
     start_relay(NO_TIMES, PLAINLY);
-    open_links(links, 1);
+    open_links(links, 2);
     fill(&links[0], UPSTREAM);
+    fill(&links[1], CLIENT);
     expect_clean_stop(SIGTERM, "", "it waits for its buffers to empty");
+
+    if (can_block_upstream()) {
+        expect_case("with a connect pending");
+        int client = start_with_pending_connect(0);
+        expect_clean_stop(SIGTERM, stats_line(0, 1, 0, 0), "it waits for the connect");
+        expect_reset(client, CLIENT, NULL);
+    }
+    expect_failures_to_leak_nothing();
+    with_few_descriptors(expect_stop_in_crowd);
 }
 
 /* ---- Step 9: reloads ---- */
@@ -698,7 +880,7 @@ static void await_run(int number, const char *cause) {
 }
 
 static void await_draining(int times) {
-    await_output("\ndraining\n", times, "the file is not watched, or the line is not flushed");
+    await_output("draining\n", times, "the file is not watched, or the line is not flushed");
 }
 
 static void expect_no_connect(int upstream, double seconds, const char *cause) {
@@ -734,6 +916,31 @@ static void reloads(void) {
     expect_clean_stop(SIGINT, stats_line(0, 1, 10, 20), "the new run ignores SIGINT");
 }
 
+static void expect_every_ending_counted(void) {
+    expect_case("a drain after a failed connect");
+    struct link link;
+    start_relay(LONG_DRAIN, PLAINLY);
+    open_links(&link, 1);
+    lose_upstream();
+    change_upstream((struct times){.idle_ms = 2 * IDLE_MS, .drain_ms = DAY_MS});
+    await_draining(1);
+    await_sleep(NULL);
+    talk(&link, "a failed connect releases a hold that it never took");
+    close_link_from(&link, UPSTREAM);
+    await_run(2, "a failed connect, or a connection that the upstream ended first, keeps its hold");
+
+    expect_case("a second drain, in which the last connection is idle");
+    double since = seconds_now();
+    int client = dial(NOT_KEPT);
+    accept_upstream(NOT_SERVED);
+    change_upstream(NO_TIMES);
+    expect_reset(client, CLIENT, "the new idle_ms is not used, or not during a drain");
+    expect_not_early(since, 2 * IDLE_MS, "only the first run waits for its connections");
+    await_run(3, "the abort of an idle connection does not release the hold");
+    expect_only_named_lines();
+    end_relay();
+}
+
 static void drains(void) {
     const char *cause = "the reload does not wait for every open connection";
     struct link links[2];
@@ -760,6 +967,7 @@ static void drains(void) {
         AWAIT(recv(fd, &(char){0}, 1, 0) == 1, "a waiting client's byte to arrive", NOT_COPIED);
     }
     end_relay();
+    expect_every_ending_counted();
 }
 
 /* Whatever ends a pause in accepting must not end the drain's pause too. */
@@ -811,6 +1019,17 @@ static void drain_limit(void) {
         }
     }
     end_relay();
+
+    if (can_block_upstream()) {
+        expect_case("drain_ms 20, with a connect pending");
+        int client = start_with_pending_connect(20);
+        change_upstream(NO_TIMES);
+        AWAIT(net_readable(client, 0.01), "the client to see a reset", "the drain has no limit");
+        expect_true(recv(client, &(char){0}, 1, 0) < 0, "the client to see a reset, and not an end",
+                    "the reload does not wait for a connection until its connect has finished");
+        await_run(2, "a connection whose connect is pending keeps its hold");
+        end_relay();
+    }
 }
 
 /* On a busy machine the drain may end before the file is deleted. The rest must hold even then. */
@@ -820,11 +1039,14 @@ static void expect_drain_undone(struct command limited) {
     int crowd[16];
     start_relay((struct times){.drain_ms = DRAIN_MS}, limited);
     open_links(&first, 1);
+    double earliest_limit = seconds_now() + (double)DRAIN_MS / 1000;
     save_settings(settings_text(net_port(rig.upstream), NO_TIMES));
     await_draining(1);
     double since = seconds_now();
     must(unlink(temp_path(SETTINGS)) == 0, "unlink");
     second = open_link("it does not accept again when the reload is called off");
+    if (seconds_now() < earliest_limit)
+        talk(&first, "it aborts the open connections when the reload is called off");
     sleep_seconds(since + (double)DRAIN_MS / 1000 + 0.02 - seconds_now());
     talk(&second, "the drain's timeout is not removed when the reload is called off");
     for (size_t i = 0; i < COUNT_OF(crowd); i++)
@@ -833,11 +1055,17 @@ static void expect_drain_undone(struct command limited) {
     expect_served_or_reset(crowd, COUNT_OF(crowd),
                            "step 5's code still thinks that a drain is under way");
     net_reset(first.fd[CLIENT]);
-    close_link(&second);
     process_is_running(rig.relay);
+    int drains = occurrences(rig.relay->out.data, "draining\n");
     int runs = occurrences(rig.relay->out.data, LISTENING);
     change_upstream(NO_TIMES);
+    await_output("draining\n", drains + 1, "it still thinks that the first drain is under way");
+    if (limited.max_descriptors % 2 == 0) /* once is enough, since this takes DRAIN_MS */
+        expect_reset(second.fd[CLIENT], CLIENT, "a second drain in one run has no limit");
+    else
+        net_reset(second.fd[CLIENT]);
     await_run(runs + 1, "the hold of the reload that was called off is never released");
+    expect_only_named_lines();
     end_relay();
 }
 
@@ -864,7 +1092,7 @@ static void expect_times_survive_bad_edit(void) {
     await_draining(2);
     await_sleep(NULL);
     talk(&link, NOT_RESTORED);
-    end_relay();
+    expect_clean_stop(SIGTERM, stats_line(0, 1, 23, 45), "the new run ignores SIGTERM");
 }
 
 static void bad_edit(void) {
@@ -873,10 +1101,11 @@ static void bad_edit(void) {
     change_upstream((struct times){.stats_ms = 10, .drain_ms = DAY_MS});
     await_run(2, NOT_KEPT);
     const char *const edits[] = {format("%soops\n", settings_text(first_port, NO_TIMES)), ""};
-    for (int i = 0; i < 2; i++) {
+    long before = 0;
+    for (int i = 0; i < 3; i++) {
         int errors = count_errors();
         size_t said = rig.relay->err.size;
-        save_settings(edits[i]);
+        save_settings(edits[i % 2]);
         await_run(3 + i, "a bad file must be watched too, and must not end the new run");
         expect_true(count_errors() > errors && strstr(rig.relay->err.data + said, SETTINGS),
                     "a line \"relay: ...\" that names the file, before the address",
@@ -884,10 +1113,13 @@ static void bad_edit(void) {
         struct link link = open_link(NOT_RESTORED);
         transfer(&link, 1, 7, (size_t)i + 1, NOT_RESTORED);
         await_output(stats_line(1, 1, 7, (size_t)i + 1), 1, NOT_RESTORED);
+        if (i == 0)
+            before = count_descriptors(rig.relay->pid);
+        await_descriptors(before, "a bad file is not closed, and the next run inherits it");
         close_link(&link);
     }
     change_upstream(NO_TIMES);
-    await_run(5, "after a bad edit, the file is no longer watched");
+    await_run(6, "after a bad edit, the file is no longer watched");
     struct link link = open_link("the saved settings are used although the file is good again");
     talk(&link, NOT_COPIED);
     end_relay();
@@ -902,6 +1134,8 @@ static void stops_while_draining(void) {
     await_draining(1);
     expect_clean_stop(SIGINT, stats_line(0, 2, 20, 40),
                       "aborting the last connection releases the hold; call autoreload_stop first");
+    for (int i = 0; i < 4; i++)
+        expect_reset(links[i / 2].fd[i % 2], (enum side)(i % 2), NULL);
 }
 
 static void new_program(void) {
@@ -944,7 +1178,7 @@ const struct part parts[] = {
     {"resets", resets, 3, "a reset on one side becomes a reset on the other", STEP(5)},
     {"peer-has-gone", peer_has_gone, 3, "a failed send or shutdown ends one connection", STEP(5)},
     {"no-descriptors", no_descriptors, 2, "it survives running out of descriptors", STEP(5)},
-    {"back-ends", back_ends, 1, "ends and resets work on select and on poll", STEP(5)},
+    {"back-ends", back_ends, 1, "ends and failures work on select and on poll", STEP(5)},
 
     {"idle", idle, 3, "a silent connection is aborted, and not early", STEP(6)},
     {"idle-connect", idle_connect, 1, "the time runs while the connect is pending", STEP(6)},

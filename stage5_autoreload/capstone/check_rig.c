@@ -17,9 +17,6 @@
 /* A prime, so that a lost or repeated buffer does not leave the pattern as it should be. */
 enum { PATTERN_SIZE = 65521 };
 
-/* Far more than the kernel's buffers hold between a sender and a receiver. */
-enum { FLOOD_SIZE = 96 * MIB };
-
 #define EXITS_EARLY                                                                                \
     "it refuses good settings (a time may be 0), or bind fails, or the loop is not started"
 
@@ -144,6 +141,17 @@ int count_errors(void) {
     return occurrences(format("\n%s", rig.relay->err.data), "\nrelay: ");
 }
 
+void expect_only_named_lines(void) {
+    process_is_running(rig.relay);
+    for (const char *line = rig.relay->out.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        if (!starts_with(line, LISTENING) && !starts_with(line, "stats open=") &&
+            !starts_with(line, "draining\n"))
+            expect_failed("only the task's lines on standard output",
+                          escaped(line, (size_t)(end - line)),
+                          "other messages belong on standard error");
+    }
+}
+
 /* Where there is no /proc to ask, a short wait stands in for the answer. */
 static bool is_asleep(void) {
     char path[64], text[512] = "";
@@ -232,12 +240,19 @@ struct link open_link(const char *cause) {
 
 static int blocker;
 
+bool can_block_upstream(void) {
+#ifdef __linux__
+    return true;
+#else
+    return false;
+#endif
+}
+
 /* On Linux, a queue of length 0 holds one connection, and the kernel ignores any more. The other
  * end tries again after a second. */
 void block_upstream(void) {
-#ifndef __linux__
-    skip("only on Linux can the check keep a connect pending");
-#endif
+    if (!can_block_upstream())
+        skip("only on Linux can the check keep a connect pending");
     must(listen(rig.upstream, 0) == 0, "listen");
     blocker = net_connect(net_port(rig.upstream));
     must(blocker >= 0 && net_readable(rig.upstream, scaled(PATIENCE)), "fill the queue");
@@ -382,7 +397,12 @@ void expect_reset(int fd, enum side side, const char *cause) {
 }
 
 void close_link(struct link *link) {
-    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
+    close_link_from(link, CLIENT);
+}
+
+void close_link_from(struct link *link, enum side first) {
+    for (int i = 0; i < 2; i++) {
+        enum side side = i == 0 ? first : other(first);
         half_close(link, side);
         expect_end(link->fd[other(side)], other(side), "the end is not passed on");
     }

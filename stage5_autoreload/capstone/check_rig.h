@@ -12,6 +12,9 @@
 
 enum { KIB = 1024, MIB = 1024 * KIB, DAY_MS = 86400000 };
 
+/* Far more than the kernel's buffers hold between a sender and a receiver. */
+enum { FLOOD_SIZE = 96 * MIB };
+
 #define AWAIT(condition, expected, cause)                                                          \
     for (double await_limit = seconds_now() + scaled(PATIENCE); !(condition);)                     \
     keep_waiting(await_limit, expected, cause)
@@ -45,6 +48,8 @@ void end_relay(void);
 const char *last_line(void); /* of standard output */
 void await_output(const char *text, int times, const char *cause);
 int count_errors(void); /* the lines on standard error that start with "relay: " */
+
+void expect_only_named_lines(void); /* on standard output, so far */
 
 /* Waits until the relay sleeps in a system call. One that spins never does. */
 void await_sleep(const char *cause);
@@ -86,8 +91,10 @@ void half_close(struct link *link, enum side side);
 void expect_end(int fd, enum side side, const char *cause);   /* next, with no byte before it */
 void expect_reset(int fd, enum side side, const char *cause); /* after any bytes */
 void close_link(struct link *link);                           /* in the orderly way */
+void close_link_from(struct link *link, enum side first);
 
 /* Fills the upstream's queue, so that a connect to it stays pending, and empties it again. */
+bool can_block_upstream(void); /* if not, block_upstream skips the part */
 void block_upstream(void);
 void unblock_upstream(void);
 

@@ -27,7 +27,11 @@ separate_arguments(compiler_arguments NATIVE_COMMAND "${CMAKE_C_COMPILER_ARG1}")
 set(compiler "${CMAKE_C_COMPILER}" ${compiler_arguments} ${user_flags} ${IOLOOP_INSTRUMENT}
   -std=gnu11 -gdwarf-4 -pthread -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  list(APPEND compiler -Wno-format-truncation) # the tasks say how long a text can be
+  set(answer_flags -Wno-format-truncation) # the tasks say how long a text can be
+  list(APPEND compiler ${answer_flags})
+  if(IOLOOP_COVERAGE) # gcov's line numbers do not matter in a learner's file
+    list(APPEND compiler -Wno-coverage-invalid-line-number)
+  endif()
 endif()
 if(CMAKE_OSX_SYSROOT)
   list(APPEND compiler -isysroot "${CMAKE_OSX_SYSROOT}")
@@ -145,6 +149,7 @@ function(write_recipe)
   if(IOLOOP_WERROR AND solutions) # for the warnings and the linter
     add_library(solution_${id} OBJECT ${solutions})
     target_link_libraries(solution_${id} PRIVATE check_${id})
+    target_compile_options(solution_${id} PRIVATE ${answer_flags})
   endif()
 
   add_lines(folder "${folder}")

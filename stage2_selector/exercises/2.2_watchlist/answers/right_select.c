@@ -3,6 +3,7 @@
 #include "watchlist.h"
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/select.h>
 
 static watch_handler *handlers[WATCHLIST_MAX];
@@ -12,12 +13,12 @@ static fd_set watched, ready;
 void watch_add(int fd, watch_handler *handler, void *arg) {
     handlers[fd] = handler;
     args[fd] = arg;
-    FD_SET(fd, &watched);
+    FD_SET((uint16_t)fd, &watched);
 }
 
 void watch_remove(int fd) {
-    FD_CLR(fd, &watched);
-    FD_CLR(fd, &ready);
+    FD_CLR((uint16_t)fd, &watched);
+    FD_CLR((uint16_t)fd, &ready);
 }
 
 void watch_turn(void) {
@@ -25,7 +26,7 @@ void watch_turn(void) {
     if (select(WATCHLIST_MAX, &ready, NULL, NULL, &(struct timeval){0}) <= 0)
         return;
     for (int fd = 0; fd < WATCHLIST_MAX; fd++) {
-        if (FD_ISSET(fd, &ready))
+        if (FD_ISSET((uint16_t)fd, &ready))
             handlers[fd](fd, args[fd]);
     }
 }

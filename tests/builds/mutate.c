@@ -28,6 +28,7 @@ static bool is_caught(const struct edit *bug, const char *copy) {
     build(words.items[1]);
     bool caught = run_test(test)->exit_code != 0;
     file_write(path, right, strlen(right));
+    build(words.items[1]); /* a later test may run this program without building it */
 
     printf("%-7s %-62s %s\n", caught ? "caught" : "MISSED", bug->name, test);
     fflush(stdout);

@@ -40,18 +40,22 @@ static void close_kqueue(void *state) {
     free(kqueuer);
 }
 
-/* Adds or deletes the filter for `event`. Closing a descriptor deletes its filters. So a filter is
- * added even if it should be there already, and failing to delete one is no error. */
-static int change_filter(struct kqueuer *kqueuer, int fd, unsigned event, unsigned before,
-                         unsigned after) {
-    if (!((before | after) & event))
-        return 0;
+static int send_change(struct kqueuer *kqueuer, int fd, unsigned event, unsigned short action) {
     struct kevent change = {
         .ident = (uintptr_t)fd,
         .filter = event == SELECTOR_READ ? EVFILT_READ : EVFILT_WRITE,
-        .flags = after & event ? EV_ADD : EV_DELETE,
+        .flags = action,
     };
-    if (kevent(kqueuer->fd, &change, 1, NULL, 0, NULL) == 0 || !(after & event))
+    return kevent(kqueuer->fd, &change, 1, NULL, 0, NULL);
+}
+
+/* Deletes the old filter for `event`, and adds the new one. Closing a descriptor deletes its
+ * filters, so the old one may be gone already, and failing to delete it is no error. */
+static int change_filter(struct kqueuer *kqueuer, int fd, unsigned event, unsigned before,
+                         unsigned after) {
+    if (before & event)
+        send_change(kqueuer, fd, event, EV_DELETE);
+    if (!(after & event) || send_change(kqueuer, fd, event, EV_ADD) == 0)
         return 0;
     /* A device that is always ready, such as /dev/null, is refused with the same error as on epoll.
      */

@@ -243,4 +243,8 @@ function(add_proofs id)
   add_test(NAME ${test}.valgrind COMMAND exercise_proof ${id} valgrind CONFIGURATIONS full)
   set_tests_properties(${test} ${test}.wrong ${test}.valgrind PROPERTIES
     LABELS "stage${stage_of_${id}};exercises" SKIP_RETURN_CODE 77)
+  if(IOLOOP_SANITIZE STREQUAL "thread" AND id MATCHES "^lab")
+    # A lab's last step runs the harness, whose server has a thread for each of 1,000 connections.
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT HARNESS_TIME_SCALE=4)
+  endif()
 endfunction()

@@ -147,16 +147,24 @@ static pid_t start_in_session(const char *name, const char *terminal) {
     return pid;
 }
 
+/* Sends the signal. With a sanitizer it sends it again, because gcc 12's TSan can lose one. */
 static void expect_first_signal(pid_t playground, int expected, const char *cause) {
     int status = 0;
-    WAIT_UNTIL(waitpid(playground, &status, WNOHANG) == playground, "the playground to end", cause);
+    kill(playground, expected);
+    for (double give_up = seconds_now() + scaled(WATCHDOG_SECONDS), again = seconds_now() + 3;
+         waitpid(playground, &status, WNOHANG) != playground;) {
+        watchdog_tick(give_up, "the playground to end", cause);
+        if (is_instrumented() && seconds_now() > again) {
+            kill(playground, expected);
+            again += 3;
+        }
+    }
     expect_number("the first signal passed on", WEXITSTATUS(status), expected, cause);
 }
 
 static void test_signals(const char *name, bool has_sender) {
     expect_case("%s", name);
     pid_t pid = start_in_session(name, NULL);
-    kill(pid, SIGINT);
     expect_first_signal(pid, SIGINT, "a signal from kill has not reached the command");
 
     int terminal = posix_openpt(O_RDWR | O_NOCTTY);
@@ -167,7 +175,6 @@ static void test_signals(const char *name, bool has_sender) {
         kill(-pid, SIGINT);
     else /* the terminal echoes ^C after it has sent the signal */
         must(write(terminal, "\003", 1) == 1 && read(terminal, &echo, 1) == 1, "type Ctrl-C");
-    kill(pid, SIGTERM);
     expect_first_signal(pid, SIGTERM, "a command that got Ctrl-C from the terminal gets it twice");
     close(terminal);
 }

@@ -286,22 +286,34 @@ static void half_closes(void) {
     end_relay();
 }
 
+static void expect_bytes_then_ends(struct link *link) {
+    transfer(link, 1, 0, 0,
+             "it passes on the end while bytes are still in its buffer, or closes at IOLOOP_ERROR");
+    for (enum side side = CLIENT; side <= UPSTREAM; side++)
+        expect_end(link->fd[side], side, "an end that had to wait for the buffer is forgotten");
+}
+
 static void end_comes_last(void) {
-    const char *cause =
-        "it passes on the end while bytes are still in its buffer, or closes at IOLOOP_ERROR";
     start_relay(NO_TIMES, UNKINDLY);
-    for (int i = 0; i < 6; i++) {
+    for (enum side side = CLIENT; side <= UPSTREAM; side++) {
         struct link link = open_link(NOT_SERVED);
+        fill(&link, side);
+        push(&link, other(side), 30000);
+        half_close(&link, side);
+        half_close(&link, other(side));
+        expect_bytes_then_ends(&link);
+    }
+    /* A relay that is running may send all the bytes before their end comes. A stopped one finds
+     * both at once. About half of the time, a send then fails and it reads the end first. */
+    for (int i = 0; i < 20; i++) {
+        struct link link = open_link(NOT_SERVED);
+        process_signal(rig.relay, SIGSTOP);
         for (enum side side = CLIENT; side <= UPSTREAM; side++) {
-            if (i == (int)side)
-                fill(&link, side);
-            else
-                push(&link, side, 30000);
+            push(&link, side, 30000);
             half_close(&link, side);
         }
-        transfer(&link, 1, 0, 0, cause);
-        expect_end(link.fd[CLIENT], CLIENT, "an end that had to wait for the buffer is forgotten");
-        expect_end(link.fd[UPSTREAM], UPSTREAM, "an end that had to wait is forgotten");
+        process_signal(rig.relay, SIGCONT);
+        expect_bytes_then_ends(&link);
     }
     end_relay();
 }

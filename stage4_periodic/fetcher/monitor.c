@@ -79,7 +79,7 @@ void monitor_on_beat(void *arg) {
     if (!scheduler_is_running(&monitor->scheduler)) {
         monitor->log = (struct round_log){.round = ++monitor->rounds};
         scheduler_start(&monitor->scheduler);
-    } else if (!monitor->told_of_dropped_beats) {
+    } else if (!monitor->told_of_dropped_beats && monitor->rounds != monitor->count) {
         tell_of_dropped_beats(monitor);
     }
 }

@@ -79,6 +79,10 @@ static const char *dropped_beats(void) {
         expect_number("the number of messages", occurrences(run->err.data, "\n"), 1, NULL);
         expect_contains("the message", run->err.data, hold, NULL);
     }
+    expect_case("in the final round, after which no beat is wanted");
+    struct process *run = RUN("--every=0.01", "--count=1", url("/delay/100"));
+    expect_exit(run, 0, NULL);
+    expect_text("standard error", run->err.data, "", NULL);
     return OK;
 }
 

@@ -2,12 +2,12 @@
  * leave the decision to changes.c. */
 #include "watcher.h"
 
+#include "signals.h"
 #include "supervisor.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum answer { NO_ANSWER, GO_ON, FINISH };
@@ -61,11 +61,7 @@ bool watcher_confirm(struct watcher *watcher) {
 static int start_thread(struct watcher *watcher) {
     if (pipe(watcher->answers) < 0)
         return -1;
-    sigset_t all, before; /* signals are for the loop's thread */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&watcher->thread, NULL, watch, watcher);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = signals_start_thread(&watcher->thread, watch, watcher);
     if (error == 0)
         return 0;
     close(watcher->answers[0]);

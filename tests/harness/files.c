@@ -126,3 +126,9 @@ void file_catch_up(int fd, struct buffer *buffer) {
         buffer_add(buffer, piece, (size_t)size);
     } while (size == sizeof piece);
 }
+
+bool streams_go_to_one_place(void) {
+    struct stat out, err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}

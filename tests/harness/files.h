@@ -32,6 +32,9 @@ const char *file_text(const char *path);
 /* Adds to the buffer whatever the open file holds past the buffer's size. */
 void file_catch_up(int fd, struct buffer *buffer);
 
+/* Whether our standard output and error are the same file, pipe or terminal. */
+bool streams_go_to_one_place(void);
+
 /* Removes a file, or a folder and all in it, following no symlink. */
 void remove_tree(const char *path);
 

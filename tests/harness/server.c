@@ -3,6 +3,7 @@
 #include "connection.h"
 
 #include "expect.h"
+#include "helper_thread.h"
 #include "net.h"
 #include "watchdog.h"
 
@@ -12,12 +13,11 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { HEAD_MAX = 1024 * 1024, STACK_SIZE = 256 * 1024 };
+enum { HEAD_MAX = 1024 * 1024 };
 
 struct connection {
     struct server *server;
@@ -152,6 +152,7 @@ static void record(struct connection *connection, const char *head) {
 }
 
 static void *serve(void *arg) {
+    pthread_detach(pthread_self());
     struct connection *connection = arg;
     struct server *server = connection->server;
     const char *head = read_head(connection->fd);
@@ -173,23 +174,6 @@ static void *serve(void *arg) {
 
 /* ---- The thread that accepts ---- */
 
-/* Signals are blocked in the new thread: they are for the test's main thread. */
-static pthread_t start_thread(void *(*function)(void *), void *arg, int detach_state) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, detach_state);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    errno = pthread_create(&thread, &attributes, function, arg);
-    must(errno == 0, "pthread_create");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return thread;
-}
-
 static void welcome(struct server *server, int fd) {
     int on = 1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on); /* each send is its own packet */
@@ -203,7 +187,7 @@ static void welcome(struct server *server, int fd) {
     server->accepted++;
     server->open++;
     pthread_mutex_unlock(&server->lock);
-    start_thread(serve, connection, PTHREAD_CREATE_DETACHED);
+    helper_thread_start(serve, connection);
 }
 
 static void *accept_all(void *arg) {
@@ -234,7 +218,7 @@ static struct server *start(int family, const char *host) {
     fcntl(listener, F_SETFL, O_NONBLOCK);
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->changed, NULL);
-    server->acceptor = start_thread(accept_all, server, PTHREAD_CREATE_JOINABLE);
+    server->acceptor = helper_thread_start(accept_all, server);
     return server;
 }
 

@@ -2,6 +2,7 @@
 #include "capture.h"
 
 #include "events.h"
+#include "helper_thread.h"
 #include "marks.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -99,18 +99,6 @@ static void *read_until_end(void *arg) {
     return NULL;
 }
 
-/* The thread has every signal blocked, so that they all go to the main thread. */
-static pthread_t start_reading(struct capture *capture) {
-    pthread_t thread;
-    sigset_t all, usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    errno = pthread_create(&thread, NULL, read_until_end, capture);
-    must(errno == 0, "start a thread");
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return thread;
-}
-
 static int run(struct capture *capture, struct command command) {
     command.output_fd = capture->streams[0].write_end;
     command.error_fd = capture->streams[capture->stream_count - 1].write_end;
@@ -120,7 +108,7 @@ static int run(struct capture *capture, struct command command) {
                           capture->stream_count > 1 ? capture->streams[1].path : ""));
     command.env = env.items;
 
-    pthread_t thread = start_reading(capture);
+    pthread_t thread = helper_thread_start(read_until_end, capture);
     int exit_code = run_in_foreground(command);
     capture->has_ended = true;
     double ended = seconds_now();
@@ -154,9 +142,7 @@ static struct stream open_terminal(FILE *copy) {
 int capture_from_terminal(struct command command, struct buffer *events) {
     struct capture capture = {.events = events};
     capture.streams[capture.stream_count++] = open_terminal(stdout);
-    struct stat out, err; /* if both go to one place, one terminal keeps their lines in order */
-    if (fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &err) < 0 ||
-        out.st_dev != err.st_dev || out.st_ino != err.st_ino)
+    if (!streams_go_to_one_place()) /* if they do, one terminal keeps their lines in order */
         capture.streams[capture.stream_count++] = open_terminal(stderr);
     return run(&capture, command);
 }

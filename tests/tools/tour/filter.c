@@ -1,14 +1,14 @@
 /* Reads the command's output from a pipe, on a thread, while the main thread waits for its end. */
 #include "filter.h"
 
+#include "helper_thread.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_status_line(const char *text) {
@@ -69,12 +69,6 @@ static void *pass_lines_on(void *arg) {
     return NULL;
 }
 
-static bool streams_go_to_one_place(void) {
-    struct stat out, err;
-    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
-
 void filter_start(struct filter *filter, struct command *command, double started) {
     int *ends = filter->pipe_ends;
     must(pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
@@ -83,15 +77,7 @@ void filter_start(struct filter *filter, struct command *command, double started
     command->output_fd = ends[1];
     command->error_fd = streams_go_to_one_place() ? ends[1] : 0;
     filter->started = started;
-
-    /* The thread starts with every signal blocked, so none cuts a read short or ends the process.
-     */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&filter->thread, NULL, pass_lines_on, filter);
-    must(errno == 0, "pthread_create");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    filter->thread = helper_thread_start(pass_lines_on, filter);
 }
 
 bool filter_finish(struct filter *filter) {

@@ -98,7 +98,7 @@ static void command_line(void) {
     save_settings(settings_text(net_closed_port(), NO_TIMES));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_case("%s", command_as_typed((struct command){.program = "relay", .args = cases[i]}));
-        expect_refusal(cases[i], 2, "argc or PORT is not checked fully; atoi reports no errors");
+        expect_refusal(cases[i], 2, "argc or PORT is not checked fully, or PORT overflows");
     }
 }
 
@@ -203,7 +203,7 @@ static void slow_connect(void) {
     block_upstream();
     dial(NOT_SERVED);
     net_send_text(dial(NOT_SERVED), "early");
-    await_sleep("it keeps trying a socket whose connect has not finished");
+    await_sleep("during a connect, it asks for an event that it cannot use yet, on either socket");
     transfer(links, 2, 10, 10, "connect blocks: make the socket non-blocking before the call");
     end_relay();
 }
@@ -287,8 +287,9 @@ static void half_closes(void) {
 }
 
 static void expect_bytes_then_ends(struct link *link) {
-    transfer(link, 1, 0, 0,
-             "it passes on the end while bytes are still in its buffer, or closes at IOLOOP_ERROR");
+    transfer(
+        link, 1, 0, 0,
+        "it calls shutdown or close while bytes are still in a buffer, perhaps at IOLOOP_ERROR");
     for (enum side side = CLIENT; side <= UPSTREAM; side++)
         expect_end(link->fd[side], side, "an end that had to wait for the buffer is forgotten");
 }
@@ -320,7 +321,7 @@ static void end_comes_last(void) {
 
 static void early_end(void) {
     const char *cause =
-        "while the connect is pending, it calls shutdown or drops the client's bytes";
+        "while the connect is pending, it calls shutdown, or loses the client's bytes or its end";
     start_relay(NO_TIMES, PLAINLY);
     block_upstream();
     int clients[] = {dial(NOT_SERVED), dial(NOT_SERVED)};
@@ -472,6 +473,24 @@ static void expect_failed_shutdown_noticed(struct link *link, enum side gone) {
     AWAIT(take_error(link->fd[other(gone)]) != 0, expected, "a failed shutdown is ignored");
 }
 
+/* With real sockets, a close after a failed send often gives a reset by itself, because bytes are
+ * still unread. Here none are, so only an abort gives one. */
+static void expect_failed_sends_to_abort(void) {
+    start_relay(NO_TIMES, (struct command){.preload = FAILING_SEND});
+    for (int i = 0; i < 4; i++) {
+        enum side from = (enum side)(i % 2), to = other(from);
+        expect_case("a send to %s fails %s", name_of(to), i < 2 ? "at once" : "after an EAGAIN");
+        struct link link = open_link(NOT_SERVED);
+        net_send_text(link.fd[from], i < 2 ? "N" : "L");
+        AWAIT(net_readable(link.fd[from], 0) || net_readable(link.fd[to], 0.01),
+              "the connection to be aborted", "a failed send is ignored");
+        if (net_readable(link.fd[from], 0) || recv(link.fd[to], &(char){0}, 1, 0) < 1)
+            expect_reset(link.fd[from], from, "a failed send closes only one of the two sockets");
+        /* Otherwise the byte got through: the relay sends by a call that has no stand-in. */
+    }
+    end_relay();
+}
+
 static void peer_has_gone(void) {
     struct link links[5];
     start_relay(NO_TIMES, PLAINLY);
@@ -488,6 +507,7 @@ static void peer_has_gone(void) {
     close_link(&links[4]);
     await_descriptors(before, "a failed send or shutdown leaves a socket open");
     end_relay();
+    expect_failed_sends_to_abort();
 }
 
 /* The upstream greets each client. One that has had its answer leaves, which frees descriptors. */

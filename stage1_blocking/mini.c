@@ -76,15 +76,17 @@ static bool add_url(const char *url) {
             return false;
     }
     const char *host = strncmp(url, "http://", 7) == 0 ? url + 7 : url;
-    char *colon = (char *)host + strcspn(host, ":/?@"), *path = colon;
-    long port = *colon == ':' && isdigit(colon[1]) ? strtol(colon + 1, &path, 10) : 80;
+    const char *host_end = host + strcspn(host, ":/?@");
+    size_t digits = *host_end == ':' ? strspn(host_end + 1, "0123456789") : 0;
+    long port = digits ? strtol(host_end + 1, NULL, 10) : 80;
+    const char *path = digits ? host_end + 1 + digits : host_end;
     if (fetch_count == MAX_URLS || strlen(url) > MAX_URL_SIZE || !isalnum(*host) || port < 1 ||
         port > 65535 || (*path != '/' && *path != '\0'))
         return false;
     struct fetch *fetch = &fetches[fetch_count++];
     fetch->url = url;
     fetch->fd = -1;
-    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(colon - host), host);
+    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(host_end - host), host);
     snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);

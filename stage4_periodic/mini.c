@@ -231,7 +231,7 @@ static void finish(struct fetch *fetch, const char *error) {
         exit_code = 1;
     }
     if (--unfinished == 0 && (++rounds_done == max_rounds || ferror(stdout)))
-        stopped = true;
+        stopped = true; /* that was the final round, or nothing more can be printed */
 }
 
 /* Finds the host's first IPv4 address. It blocks. Returns NULL, or what went wrong. */
@@ -339,15 +339,16 @@ static bool add_url(const char *url) {
             return false;
     }
     const char *host = strncmp(url, "http://", 7) == 0 ? url + 7 : url;
-    char *colon = (char *)host + strcspn(host, ":/?@"), *path = colon;
-    long port = *colon == ':' && isdigit(colon[1]) ? strtol(colon + 1, &path, 10) : 80;
+    const char *host_end = host + strcspn(host, ":/?@");
+    size_t digits = *host_end == ':' ? strspn(host_end + 1, "0123456789") : 0;
+    long port = digits ? strtol(host_end + 1, NULL, 10) : 80;
+    const char *path = digits ? host_end + 1 + digits : host_end;
     if (fetch_count == MAX_URLS || strlen(url) > MAX_URL_SIZE || !isalnum(*host) || port < 1 ||
         port > 65535 || (*path != '/' && *path != '\0'))
         return false;
     struct fetch *fetch = &fetches[fetch_count++];
     fetch->url = url;
-    fetch->fd = -1;
-    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(colon - host), host);
+    snprintf(fetch->host, sizeof fetch->host, "%.*s", (int)(host_end - host), host);
     snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);
@@ -383,6 +384,8 @@ int main(int argc, char **argv) {
         errx(2, "usage: [--max-time SEC] [--every SEC [--count N]] [http://]host[:port][/path]...\n"
                 "SEC is a number of seconds, from 0.001 to 1000000.\n"
                 "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0)
+        errx(1, "standard output or error is closed"); /* a socket would get its number */
     if (pipe(waker) < 0 || !prepare_fd(waker[0]) || !prepare_fd(waker[1]))
         err(1, "cannot make the waker");
     add_handler(waker[0], POLLIN, drain_waker, NULL);

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -125,14 +126,16 @@ static bool read_url(struct fetch *fetch, const char *url) {
             return false;
     }
     const char *host = strncmp(url, "http://", 7) == 0 ? url + 7 : url;
-    char *colon = (char *)host + strcspn(host, ":/?@"), *path = colon;
-    long port = *colon == ':' && isdigit(colon[1]) ? strtol(colon + 1, &path, 10) : 80;
+    const char *host_end = host + strcspn(host, ":/?@");
+    size_t digits = *host_end == ':' ? strspn(host_end + 1, "0123456789") : 0;
+    long port = digits ? strtol(host_end + 1, NULL, 10) : 80;
+    const char *path = digits ? host_end + 1 + digits : host_end;
     if (strlen(url) > MAX_URL_SIZE || !isalnum(*host) || port < 1 || port > 65535 ||
         (*path != '/' && *path != '\0'))
         return false;
     fetch->url = url;
     fetch->fd = -1;
-    memcpy(fetch->host, host, (size_t)(colon - host));
+    memcpy(fetch->host, host, (size_t)(host_end - host));
     snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);
@@ -146,6 +149,8 @@ int main(int argc, char **argv) {
     if (!valid)
         errx(2, "usage: [http://]host[:port][/path]...\n"
                 "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0)
+        errx(1, "standard output or error is closed"); /* the waker could get its number */
     loop = ioloop_instance();
     if (!loop)
         errx(1, "%s", ioloop_explain(errno));

@@ -54,8 +54,8 @@ static const char *copied(void) {
 
 static const struct scenario scenarios[] = {
     {"in-step", "how mini.c differs from the one before it", in_step,
-     .outcomes = {NULL, "106 added, 13 removed, 11 gone", "158 added, 8 removed, 8 gone",
-                  "60 added, 8 removed, 5 gone", "45 added, 6 removed, 6 gone"},
+     .outcomes = {NULL, "108 added, 13 removed, 11 gone", "158 added, 8 removed, 8 gone",
+                  "61 added, 10 removed, 6 gone", "45 added, 6 removed, 6 gone"},
      .cause = "a change to one mini.c is missing from another. Make it in every file that has "
               "those lines. If it belongs to one stage only, update tests/builds/minis.c"},
     {"copied", "a stage's folder, copied anywhere, builds mini.c with cc and with CMake", copied,

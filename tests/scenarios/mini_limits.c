@@ -78,6 +78,38 @@ static const char *full_disk(void) {
     return OK;
 }
 
+/* A new descriptor gets the lowest free number. So with a standard stream closed, a socket could
+ * take its place. */
+static const char *closed_stream(void) {
+    for (const char *const *closing = ARGS(">&-", "2>&-", "<&- >&-"); *closing; closing++) {
+        expect_case("started with %s", *closing);
+        const char *second = **closing == '2' ? refusing_url() : url("/a");
+        int listener = net_listen(AF_INET);
+        struct process *run = process_start((struct command){
+            .program = "sh",
+            .args = ARGS("-c", format("exec \"$0\" \"$@\" %s", *closing), tested_program(),
+                         format("127.0.0.1:%d", net_port(listener)), second),
+            .is_tool = true});
+        WAIT_UNTIL(net_readable(listener, 0.01) || !process_is_running(run),
+                   "a connection, or an exit", NULL);
+        if (net_readable(listener, 0)) {
+            int client = accept_client(listener);
+            struct buffer got = {0};
+            allow_time();
+            net_send_text(client, "HTTP/1.0 200 OK\r\n\r\nfirst\n");
+            shutdown(client, SHUT_WR);
+            net_receive_all(client, &got);
+            const char *head_end = strstr(buffer_text(&got), "\r\n\r\n");
+            expect_text("what the first server got, from the end of the request on",
+                        head_end ? head_end : "", "\r\n\r\n", NULL);
+            buffer_free(&got);
+        }
+        process_wait(run);
+        expect_true(run->exit_code > 0, "an exit code that is not 0", NULL);
+    }
+    return OK;
+}
+
 static const char *bad_numbers(void) {
     const char *bad[] = {"1,5", "-1", "nan", "", "0x10", "1e99", "1.2.3"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
@@ -217,6 +249,8 @@ const struct scenario mini_limits[] = {
     {"unsafe-urls", "a URL that would change the request or its destination is not sent",
      unsafe_urls, EVERY_STAGE(OK), EVERY_MINI(OK)},
     {"output-fails", "output to a full disk is a failure", full_disk, EVERY_STAGE(OK),
+     EVERY_MINI(OK)},
+    {"closed-stream", "output or a message never goes to a server", closed_stream, EVERY_STAGE(OK),
      EVERY_MINI(OK)},
     {"bad-numbers", "an option's value is checked", bad_numbers, FROM_STAGE_3(OK), FROM_MINI_3(OK)},
     {"time-limit", "--max-time ends a slow reply, and a slow lookup", time_limit, FROM_STAGE_3(OK),

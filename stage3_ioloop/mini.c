@@ -223,7 +223,7 @@ static const char *look_up(struct fetch *fetch) {
 
 static callback timed_out, resolved, connected, readable;
 
-/* The only function of the fetcher that runs on another thread. */
+/* Only this function, and what it calls, runs on another thread. */
 static void *lookup_thread(void *arg) {
     struct fetch *fetch = arg;
     fetch->lookup_error = look_up(fetch);

@@ -462,37 +462,44 @@ static void resets(void) {
     end_relay();
 }
 
-/* The relay's buffer for the socket that is reset is full, so only shutdown can tell it. */
-static void expect_failed_shutdown_noticed(struct link *link, enum side gone) {
-    const char *expected = format("a reset for %s, which half-closes after %s was reset",
-                                  name_of(other(gone)), name_of(gone));
-    fill(link, gone);
-    net_reset(link->fd[gone]);
-    await_sleep(NULL);
-    shutdown(link->fd[other(gone)], SHUT_WR);
-    AWAIT(take_error(link->fd[other(gone)]) != 0, expected, "a failed shutdown is ignored");
+/* `from` has sent one byte, or its end if `size` is 0. That may get through, because a relay may
+ * use a call that has no stand-in. Returns whether it did. */
+static bool expect_abort_unless_passed_on(struct link *link, enum side from, ssize_t size,
+                                          const char *cause) {
+    int sender = link->fd[from], receiver = link->fd[other(from)];
+    AWAIT(net_readable(sender, 0) || net_readable(receiver, 0.01), "an abort", cause);
+    if (!net_readable(sender, 0) && recv(receiver, &(char){0}, 1, 0) == size)
+        return true;
+    expect_reset(sender, from, "only one of the two sockets is closed");
+    return false;
 }
 
 /* With real sockets, a close after a failed send often gives a reset by itself, because bytes are
  * still unread. Here none are, so only an abort gives one. */
 static void expect_failed_sends_to_abort(void) {
-    start_relay(NO_TIMES, (struct command){.preload = FAILING_SEND});
     for (int i = 0; i < 4; i++) {
-        enum side from = (enum side)(i % 2), to = other(from);
-        expect_case("a send to %s fails %s", name_of(to), i < 2 ? "at once" : "after an EAGAIN");
+        enum side from = (enum side)(i % 2);
+        expect_case("a send to %s fails %s", name_of(other(from)),
+                    i < 2 ? "at once" : "after an EAGAIN");
         struct link link = open_link(NOT_SERVED);
         net_send_text(link.fd[from], i < 2 ? "N" : "L");
-        AWAIT(net_readable(link.fd[from], 0) || net_readable(link.fd[to], 0.01),
-              "the connection to be aborted", "a failed send is ignored");
-        if (net_readable(link.fd[from], 0) || recv(link.fd[to], &(char){0}, 1, 0) < 1)
-            expect_reset(link.fd[from], from, "a failed send closes only one of the two sockets");
-        /* Otherwise the byte got through: the relay sends by a call that has no stand-in. */
+        expect_abort_unless_passed_on(&link, from, 1, "a failed send is ignored");
     }
-    end_relay();
+}
+
+static void expect_failed_shutdowns_to_abort(void) {
+    for (enum side from = CLIENT; from <= UPSTREAM; from++) {
+        expect_case("the shutdown of the socket to %s fails", name_of(other(from)));
+        struct link link = open_link(NOT_SERVED);
+        half_close(&link, from);
+        if (expect_abort_unless_passed_on(&link, from, 0, "a failed shutdown is ignored"))
+            transfer(&link, 1, from == UPSTREAM, from == CLIENT,
+                     "after a failed shutdown, it closes without SO_LINGER");
+    }
 }
 
 static void peer_has_gone(void) {
-    struct link links[5];
+    struct link links[3];
     start_relay(NO_TIMES, PLAINLY);
     long before = count_with_one_link();
     open_links(links, COUNT_OF(links));
@@ -501,13 +508,16 @@ static void peer_has_gone(void) {
         expect_end(links[side].fd[other(side)], other(side), "the end is not passed on");
         AWAIT(push(&links[side], other(side), 100) < 0, "a reset for the side that still sends",
               "a failed send is ignored");
-        expect_failed_shutdown_noticed(&links[2 + side], side);
     }
-    talk(&links[4], "the failure of one connection ends another");
-    close_link(&links[4]);
-    await_descriptors(before, "a failed send or shutdown leaves a socket open");
+    talk(&links[2], "the failure of one connection ends another");
+    close_link(&links[2]);
+    await_descriptors(before, "a failed send leaves a socket open");
     end_relay();
+
+    start_relay(NO_TIMES, (struct command){.preload = FAILING_CALLS});
     expect_failed_sends_to_abort();
+    expect_failed_shutdowns_to_abort();
+    end_relay();
 }
 
 /* The upstream greets each client. One that has had its answer leaves, which frees descriptors. */

@@ -200,7 +200,7 @@ static bool is_writable(int fd, int milliseconds) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, milliseconds) > 0;
 }
 
-int take_error(int fd) {
+static int take_error(int fd) {
     int error = 0;
     must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
          "getsockopt");

@@ -72,7 +72,6 @@ const char *name_of(enum side side);
 /* A new client. It is non-blocking, as all these sockets are. -1 if it was reset at once. */
 int dial(const char *cause);
 int accept_upstream(const char *cause);
-int take_error(int fd); /* SO_ERROR */
 struct link link_of(int client, int upstream);
 struct link open_link(const char *cause);
 

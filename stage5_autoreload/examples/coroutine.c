@@ -34,12 +34,12 @@ static struct ioloop *loop;
 static int unfinished, exit_code;
 static const char paused[] = "paused";
 
-/* `start` arranges for `resume` to be called later, or fails and sets errno. C allows a case label
+/* `call` has the loop run `get` again later, or fails and sets errno. C allows a case label
  * inside any block of its switch, so AWAIT also works in a loop. */
-#define AWAIT(start)                                                                               \
+#define AWAIT(call)                                                                                \
     do {                                                                                           \
         fetch->line = __LINE__;                                                                    \
-        return (start) != 0 ? strerror(errno) : paused;                                            \
+        return (call) != 0 ? strerror(errno) : paused;                                             \
     case __LINE__:;                                                                                \
     } while (0)
 

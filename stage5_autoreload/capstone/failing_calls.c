@@ -1,6 +1,7 @@
-/* Stand-ins for send and write, which one part loads into the relay ahead of libc. The first byte
- * chooses what happens on a socket: after an N the call fails with EPIPE now. After an L it fails
- * later: first with EAGAIN, and the next time with EPIPE. */
+/* Stand-ins for send, write and shutdown, which one part loads into the relay ahead of libc.
+ * shutdown always fails. For the others, the first byte chooses what happens on a socket: with an N
+ * the call fails with EPIPE now. With an L it fails later: first with EAGAIN, and then with EPIPE.
+ */
 #include <errno.h>
 #include <stdbool.h>
 #include <sys/socket.h>
@@ -26,5 +27,12 @@ ssize_t send(int fd, const void *bytes, size_t size, int flags) {
 
 ssize_t write(int fd, const void *bytes, size_t size) {
     return fails(fd, bytes, size) ? -1 : writev(fd, &(struct iovec){(void *)bytes, size}, 1);
+}
+
+int shutdown(int fd, int how) {
+    (void)fd;
+    (void)how;
+    errno = ENOTCONN;
+    return -1;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -69,7 +69,11 @@ static void expect_refusal(const char *const *args, int code, const char *cause)
 
 /* On Linux, our socket keeps the port from everyone but a relay that sets SO_REUSEADDR. */
 static void given_port(void) {
-    int holder = bind_to(INADDR_LOOPBACK, 0), port = net_port(holder);
+    int holder, port;
+    do { /* a port whose two bytes are equal would hide a missing htons or ntohs */
+        holder = bind_to(INADDR_LOOPBACK, 0);
+        port = net_port(holder);
+    } while (port / 256 == port % 256);
 #ifndef __linux__
     close(holder);
 #endif

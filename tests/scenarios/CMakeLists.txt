@@ -6,5 +6,8 @@ put_in_bin(harness)
 
 add_executable(harness_successor successor.c)
 add_dependencies(harness harness_successor)
+foreach(stage IN LISTS IOLOOP_STAGES) # the programs that it runs
+  add_dependencies(harness mini${stage} ${IOLOOP_STAGE_${stage}})
+endforeach()
 
 add_scenario_tests(harness)

@@ -8,9 +8,6 @@ add_executable(tour_program tour.c waterfall.c svg.c)
 target_link_libraries(tour_program PRIVATE canvas)
 set_target_properties(tour_program PROPERTIES OUTPUT_NAME tour) # `tour` is the target that runs it
 add_dependencies(tour_program harness playground)
-foreach(stage IN LISTS IOLOOP_STAGES)
-  add_dependencies(tour_program ${IOLOOP_STAGE_${stage}})
-endforeach()
 
 add_executable(tour_test tour_test.c)
 add_dependencies(tour_test tour_program)

@@ -1,7 +1,7 @@
 # The options and compiler settings of every build, whether it starts at the top or in a stage.
 
 get_filename_component(IOLOOP_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
-file(STRINGS "${IOLOOP_ROOT}/stage1_blocking/fetcher/options.c" line REGEX "^#define VERSION ")
+file(STRINGS "${IOLOOP_ROOT}/stage1_blocking/reference/fetcher/options.c" line REGEX "^#define VERSION ")
 string(REGEX MATCH "[0-9.]+" IOLOOP_VERSION "${line}")
 set(IOLOOP_START "${PROJECT_SOURCE_DIR}") # the folder in which this build started
 set(IOLOOP_BIN "${PROJECT_BINARY_DIR}/bin")

@@ -4,10 +4,10 @@ include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/settings.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/check.cmake")
 
-# add_stage(N [OWN files...]) builds a stage's reference from its folders:
+# add_stage(N [OWN files...]) builds a stage's reference from the folder reference/:
 #
 #   loop/      what it adds to the event loop library: the target stageN_library
-#              (loop/observer/ is the part that writes the trace and the recording)
+#   observer/  the part of that target that writes the trace and the recording
 #   fetcher/   what it adds to the fetcher: the target stageN_fetcher
 #   main.c     its program
 #
@@ -26,10 +26,11 @@ endmacro()
 
 function(add_stage_targets number)
   cmake_parse_arguments(files "" "" "OWN" ${ARGN})
-  set(files_PROGRAM main.c ${files_OWN})
+  set(files_PROGRAM reference/main.c ${files_OWN})
   file(GLOB files_LIBRARY RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
-       loop/*.[ch] loop/observer/*.[ch])
-  file(GLOB files_FETCHER RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS fetcher/*.[ch])
+       reference/loop/*.[ch] reference/observer/*.[ch])
+  file(GLOB files_FETCHER RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
+       reference/fetcher/*.[ch])
   list(REMOVE_ITEM files_FETCHER ${files_PROGRAM})
   set(name ${IOLOOP_STAGE_${number}})
   math(EXPR before "${number} - 1")
@@ -43,14 +44,14 @@ function(add_stage_targets number)
   endforeach()
 
   add_library(stage${number}_library STATIC ${files_LIBRARY})
-  target_include_directories(stage${number}_library PUBLIC loop)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/loop/observer")
-    target_include_directories(stage${number}_library PUBLIC loop/observer)
+  target_include_directories(stage${number}_library PUBLIC reference/loop)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/reference/observer")
+    target_include_directories(stage${number}_library PUBLIC reference/observer)
   endif()
   target_link_libraries(stage${number}_library PUBLIC Threads::Threads)
   if(files_FETCHER)
     add_library(stage${number}_fetcher STATIC ${files_FETCHER})
-    target_include_directories(stage${number}_fetcher PUBLIC fetcher)
+    target_include_directories(stage${number}_fetcher PUBLIC reference/fetcher)
     set(reach PUBLIC)
   else()
     add_library(stage${number}_fetcher INTERFACE)

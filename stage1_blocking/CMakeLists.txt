@@ -11,5 +11,5 @@ add_executable(mini1 mini.c)
 target_link_libraries(mini1 PRIVATE -pthread)
 
 if(in_repository)
-  add_stage(1 OWN fetcher/blocking_fetch.c fetcher/blocking_fetch.h)
+  add_stage(1 OWN reference/fetcher/blocking_fetch.c reference/fetcher/blocking_fetch.h)
 endif()

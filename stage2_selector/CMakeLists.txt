@@ -11,5 +11,5 @@ add_executable(mini2 mini.c)
 target_link_libraries(mini2 PRIVATE -pthread)
 
 if(in_repository)
-  add_stage(2 OWN fetcher/selector_fetch.c fetcher/selector_fetch.h)
+  add_stage(2 OWN reference/fetcher/selector_fetch.c reference/fetcher/selector_fetch.h)
 endif()

@@ -2,7 +2,7 @@
 set(faked resolve freeaddrinfo socket setsockopt getsockopt connect send write recv read poll close)
 list(TRANSFORM faked REPLACE "^(.+)$" "-D\\1=fake_\\1")
 
-add_lab(FILES blocking_fetch.c REPLACES fetcher/blocking_fetch.c PROGRAMS stage1_blocking
-  HEADERS fetcher/blocking_fetch.h fetcher/transfer.h fetcher/status.h fetcher/url.h
-    fetcher/resolve.h loop/clock.h
+add_lab(FILES blocking_fetch.c REPLACES blocking_fetch.c PROGRAMS stage1_blocking
+  HEADERS blocking_fetch.h transfer.h status.h url.h
+    resolve.h clock.h
   CHECK_FLAGS -U_FORTIFY_SOURCE ${faked})

@@ -5,10 +5,9 @@ set(watched poll malloc calloc realloc)
 list(TRANSFORM faked REPLACE "^(.+)$" "-D\\1=fake_\\1")
 list(TRANSFORM watched REPLACE "^(.+)$" "-D\\1=watched_\\1")
 
-set(first ../stage1_blocking)
 add_lab(FILES selector.c selector_fetch.c GIVEN selector_given.c
-  REPLACES loop/selector.c fetcher/selector_fetch.c PROGRAMS stage2_selector LINKS stage2_fetcher
-  HEADERS loop/selector.h fetcher/selector_fetch.h ${first}/fetcher/transfer.h
-    ${first}/fetcher/status.h ${first}/fetcher/url.h ${first}/fetcher/resolve.h
-    ${first}/loop/clock.h ${first}/loop/grow.h
+  REPLACES selector.c selector_fetch.c PROGRAMS stage2_selector LINKS stage2_fetcher
+  HEADERS selector.h selector_fetch.h transfer.h
+    status.h url.h resolve.h
+    clock.h grow.h
   CHECK_FLAGS -U_FORTIFY_SOURCE ${faked} ${watched})

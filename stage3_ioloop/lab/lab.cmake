@@ -5,7 +5,7 @@ foreach(call IN ITEMS malloc calloc realloc free read recv write send pthread_mu
 endforeach()
 
 add_lab(FILES ioloop.c
-  REPLACES loop/ioloop.c loop/callbacks.c loop/timeouts.c loop/waker.c
-  HEADERS loop/ioloop.h ../stage2_selector/loop/selector.h ../stage1_blocking/loop/clock.h
+  REPLACES ioloop.c callbacks.c timeouts.c waker.c
+  HEADERS ioloop.h selector.h clock.h
   PROGRAMS stage3_ioloop hello_server
   FAKE_CLOCK CHECK_FLAGS ${seams} -U_FORTIFY_SOURCE)

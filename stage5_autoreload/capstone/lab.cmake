@@ -1,5 +1,5 @@
 add_lab(FILES relay.c OWN_MAIN relay
-  HEADERS ../stage3_ioloop/loop/ioloop.h ../stage4_periodic/loop/periodic.h loop/autoreload.h)
+  HEADERS ioloop.h periodic.h autoreload.h)
 
 # Some parts load these into the relay, so they must not bring a sanitizer with them.
 foreach(stand_in unkind_sockets refused_connect failing_calls)

@@ -7,7 +7,7 @@ find "$2" -name '*.gcda' -exec gcov --stdout {} + 2>/dev/null | top="$1/" awk -F
         file = substr($0, index($0, ":Source:") + 8)
         if (index(file, ENVIRON["top"]) == 1)
             file = substr(file, length(ENVIRON["top"]) + 1)
-        counted = file ~ /^stage[1-5]_[a-z]+\/(loop\/(observer\/)?|fetcher\/)?[a-z_]+\.[ch]$/
+        counted = file ~ /^stage[1-5]_[a-z]+\/(reference\/([a-z]+\/)?)?[a-z_]+\.[ch]$/
     }
     counted && $1 ~ /^ *([0-9]+\*?|#####)$/ {
         line = file ":" ($2 + 0)

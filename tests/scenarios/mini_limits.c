@@ -1,5 +1,5 @@
 /* The scenarios that run mini.c beside the reference, outside the lessons. They show what the two
- * do alike, and each weakness that a reference.md starts from. */
+ * do alike, and each weakness that a reference starts from. */
 #include "monitor.h"
 
 #include <signal.h>

@@ -62,7 +62,7 @@ add_unit_test(4 no_memory EACH_BACKEND LINK starved_library)
 
 # Two files of the loop again, with three of their calls sent to races.c.
 if(3 IN_LIST IOLOOP_STAGES)
-  set(folder "${IOLOOP_ROOT}/${IOLOOP_STAGE_3}/loop")
+  set(folder "${IOLOOP_ROOT}/${IOLOOP_STAGE_3}/reference/loop")
   add_library(pausing_loop OBJECT "${folder}/ioloop.c" "${folder}/callbacks.c")
   target_compile_definitions(pausing_loop PRIVATE
     ioloop_waker_wake=pausing_wake realloc=pausing_realloc free=checked_free)

@@ -20,7 +20,7 @@ foreach(stage RANGE 1 5)
   set(folder "${IOLOOP_ROOT}/${IOLOOP_STAGE_${stage}}")
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/exercises/*.c")
   if(stage EQUAL 1)
-    list(APPEND sources "${folder}/fetcher/blocking_fetch.c") # for page.c
+    list(APPEND sources "${folder}/reference/fetcher/blocking_fetch.c") # for page.c
   endif()
   if(sources)
     add_library(check_helpers${stage} STATIC ${sources})

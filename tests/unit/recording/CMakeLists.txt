@@ -4,7 +4,7 @@ if(NOT 4 IN_LIST IOLOOP_STAGES)
 endif()
 
 # The recorder again, with each write sent through random_run.c.
-add_library(watched_recording OBJECT "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/loop/observer/recording.c")
+add_library(watched_recording OBJECT "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/reference/observer/recording.c")
 target_compile_definitions(watched_recording PRIVATE ioloop_recording_write=watched_write)
 target_link_libraries(watched_recording PUBLIC stage2_library)
 

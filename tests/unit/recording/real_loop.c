@@ -1,5 +1,5 @@
 /* The real ioloop.c, and a function that can see inside it. */
-#include "../../../stage3_ioloop/loop/ioloop.c" // NOLINT(bugprone-suspicious-include)
+#include "../../../stage3_ioloop/reference/loop/ioloop.c" // NOLINT(bugprone-suspicious-include)
 
 #include "observer.h"
 #include "real_state.h"

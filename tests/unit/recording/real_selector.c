@@ -1,5 +1,5 @@
 /* The real selector.c, and a function that can see inside it. */
-#include "../../../stage2_selector/loop/selector.c" // NOLINT(bugprone-suspicious-include)
+#include "../../../stage2_selector/reference/loop/selector.c" // NOLINT(bugprone-suspicious-include)
 
 #include "observer.h"
 #include "real_state.h"

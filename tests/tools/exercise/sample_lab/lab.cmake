@@ -1,1 +1,1 @@
-add_lab(FILES clock.c units.c REPLACES loop/clock.c HEADERS loop/clock.h PROGRAMS stage1_blocking)
+add_lab(FILES clock.c units.c REPLACES clock.c HEADERS clock.h PROGRAMS stage1_blocking)

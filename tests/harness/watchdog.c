@@ -16,6 +16,7 @@ static volatile sig_atomic_t interruption;
 static void (*cleaners[CLEANERS_MAX])(void);
 static size_t cleaner_count;
 static pid_t owner;
+static _Atomic bool has_fired;
 
 double seconds_now(void) {
     struct timespec now;
@@ -44,9 +45,15 @@ double scaled(double seconds) {
 }
 
 void watchdog_tick(double deadline, const char *expected, const char *cause) {
-    if (seconds_now() > deadline)
+    if (seconds_now() > deadline) {
+        has_fired = true;
         expect_failed(expected, "a hang (on a slow machine, raise HARNESS_TIME_SCALE)", cause);
+    }
     sleep_seconds(0.001);
+}
+
+bool watchdog_has_fired(void) {
+    return has_fired;
 }
 
 static void note_interruption(int number) {

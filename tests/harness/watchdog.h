@@ -3,6 +3,8 @@
 #ifndef HARNESS_WATCHDOG_H
 #define HARNESS_WATCHDOG_H
 
+#include <stdbool.h>
+
 #define WATCHDOG_SECONDS 15.0
 
 /* Seconds on the monotonic clock. */
@@ -16,6 +18,7 @@ double scaled(double seconds);
 
 /* Sleeps for a moment, or fails the test if `deadline` has passed. */
 void watchdog_tick(double deadline, const char *expected, const char *cause);
+bool watchdog_has_fired(void); /* for a function that runs at exit */
 
 /* Looks at `condition` until it holds: WAIT_UNTIL(file_exists(path), "the file to appear", NULL) */
 #define WAIT_UNTIL(condition, expected, cause)                                                     \

@@ -21,6 +21,8 @@ static struct finding read_part(const struct exercise *exercise, const char *con
     finding.step = (int)strtol(rest, &rest, 10);
     finding.threads = strtol(rest, &rest, 10);
     finding.no_sanitizer = strtol(rest, &rest, 10);
+    finding.essential = strtol(rest, &rest, 10);
+    finding.needs_step = (int)strtol(rest, &rest, 10);
     finding.seconds = strtod(rest, NULL);
     struct args programs = recipe_values(exercise, "program");
     if (!*finding.program && programs.count > 0 &&
@@ -84,14 +86,14 @@ static bool is_chosen(const struct finding *finding, const struct plan *plan) {
 
 /* ---- Running ---- */
 
-/* If the starter does all that a part asks except free its memory, then the leak is what that part
- * is about. It is a failure, and no slip. */
-static bool is_about_leaks(const struct exercise *exercise, struct finding finding,
-                           struct conditions conditions, struct build *starter) {
+/* If the starter does all that a part asks but for a slip, then that mistake is what the part is
+ * about. It is a failure, and no slip. */
+static bool is_about_slip(const struct exercise *exercise, struct finding finding,
+                          struct conditions conditions, struct build *starter) {
     if (!starter->folder)
         *starter = (struct build){{exercise, files_in(exercise, exercise->folder), NULL},
                                   .folder = scratch_folder()};
-    return run_part(starter, &finding, conditions) && finding.result == LEAKED;
+    return run_part(starter, &finding, conditions) && finding.result == SLIPPED;
 }
 
 static bool run_under_tsan(struct build *build, struct finding *finding,
@@ -102,7 +104,8 @@ static bool run_under_tsan(struct build *build, struct finding *finding,
     if (has_tsan() && !run_part(build, &again, conditions))
         return false;
     again.took += finding->took;
-    if (is_failure(&again) || (again.result == PASSED && finding->result == PASSED))
+    if (again.result == FAILED || again.result == HUNG ||
+        (again.result != SKIPPED && finding->result == PASSED))
         *finding = again;
     if (again.result == SKIPPED && !*report->caveat)
         report->caveat = "TSan does not work here, so data races were not looked for.\n";
@@ -111,7 +114,7 @@ static bool run_under_tsan(struct build *build, struct finding *finding,
 
 /* After a slip in an exercise, the other parts still have to run, to say what it costs. */
 static bool ends_the_check(const struct exercise *exercise, const struct finding *finding) {
-    bool is_slip = finding->result == LEAKED ||
+    bool is_slip = finding->result == SLIPPED ||
                    (finding->result == FAILED && finding->points == 0 && !*finding->details);
     return is_failure(finding) && (exercise->is_lab || !is_slip);
 }
@@ -121,17 +124,21 @@ static void run_parts(struct report *report, struct build *build, const struct p
     for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
         if (!is_chosen(each, plan))
             continue;
+        if (has_step(plan->skipped, each->step) || has_step(plan->skipped, each->needs_step)) {
+            each->result = PASSED_OVER;
+            continue;
+        }
         bool is_plain = plan->valgrind || each->no_sanitizer || !has_asan();
         struct conditions conditions = {is_plain ? NO_SANITIZER : WITH_ASAN, plan->valgrind,
                                         !plan->part || is_named(each, plan) ? plan->hang_seconds
                                                                             : 0};
         if (!run_part(build, each, conditions))
             break;
-        if (each->result == LEAKED && each->points > 0 && !is_named(each, plan) &&
-            is_about_leaks(report->exercise, *each, conditions, &starter))
+        if (each->result == SLIPPED && each->points > 0 && !is_named(each, plan) &&
+            is_about_slip(report->exercise, *each, conditions, &starter))
             each->result = FAILED;
         bool needs_tsan = each->threads && !*each->program && !plan->valgrind &&
-                          (each->result == PASSED || each->result == LEAKED);
+                          (each->result == PASSED || each->result == SLIPPED);
         if (needs_tsan && !run_under_tsan(build, each, conditions, report))
             break;
         if (!plan->keep_going && ends_the_check(report->exercise, each))

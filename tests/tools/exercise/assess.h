@@ -4,10 +4,11 @@
 #define EXERCISE_ASSESS_H
 
 #include "finding.h"
+#include "steps.h"
 
-/* A slip is a leak, in however many parts, or the failure of a part that has no points. Each costs
- * this share of the points earned, unless --slip gives another. Together they cost at most
- * SLIPS_MAX_PERCENT, or one share if that is more. */
+/* A leak, in however many parts, costs this share of the points earned, unless --slip gives
+ * another. So does each failed part that has no points. Wrong wording costs a quarter of a share.
+ * Together these slips cost at most SLIPS_MAX_PERCENT, or one share if that is more. */
 enum { SLIP_PERCENT = 20, SLIPS_MAX_PERCENT = 50 };
 
 struct report {
@@ -18,7 +19,7 @@ struct report {
     struct finding *findings;
     size_t count;
     int points, score; /* the score is the findings' scores less the penalty */
-    int slips, slip_percent, penalty;
+    int slip_percent, penalty;
     bool is_complete; /* every part was run */
     bool passed;      /* no part that was run failed, and at least one passed */
 };
@@ -29,6 +30,7 @@ struct plan {
     int step, through_step;
     const char *part;
 
+    step_set skipped; /* optional steps to pass over */
     bool keep_going;
     bool valgrind;
     bool with_hidden;    /* the instructor's hidden parts too; they come after the others */
@@ -48,6 +50,7 @@ const struct finding *first_failure(const struct report *report);               
 
 /* score.c */
 void add_up(struct report *report);
+bool is_step_lost(const struct report *report, int step); /* in it, the code died or lost data */
 struct report without_hidden_parts(const struct report *report); /* a copy, added up again */
 const char *describe_slips(const struct report *report);         /* a sentence, or "" */
 

@@ -22,8 +22,11 @@ struct plan plan_for(const struct study_request *request) {
         refuse("--valgrind needs Valgrind to be installed, and a build without IOLOOP_SANITIZE");
     const char *word = request->words[0];
     struct plan plan = {.keep_going = request->all, .valgrind = request->valgrind};
-    if (!word || (plan.step = step_named(exercise, word)) > 0)
+    plan.step = word ? step_named(exercise, word) : 0;
+    if (!word || plan.step > 0) {
+        plan.skipped = steps_skipped(exercise, request->work) & ~STEP_BIT(plan.step);
         return plan;
+    }
     struct report parts = list_parts(exercise);
     const char *names = "";
     for (size_t i = 0; i < parts.count; i++)
@@ -45,18 +48,21 @@ static enum result result_of_step(const struct report *report, int step) {
             continue;
         if (is_failure(each))
             return FAILED;
-        if (each->result == NOT_RUN || (each->result == PASSED && result == SKIPPED))
+        if (each->result == NOT_RUN || result == SKIPPED ||
+            (each->result == PASSED && result == PASSED_OVER))
             result = each->result;
     }
     return result;
 }
 
-static int count_steps_passed(const struct report *report) {
+/* Counts from step 1 up to the first that failed or was not reached. */
+static int count_steps_passed(const struct report *report, bool with_skipped) {
     int steps = 0;
-    for (; steps < step_count(report->exercise); steps++) {
-        enum result result = result_of_step(report, steps + 1);
-        if (result != PASSED && result != SKIPPED)
+    for (int step = 1; step <= step_count(report->exercise); step++) {
+        enum result result = result_of_step(report, step);
+        if (result == FAILED || result == NOT_RUN)
             break;
+        steps += with_skipped || result != PASSED_OVER;
     }
     return steps;
 }
@@ -65,7 +71,8 @@ static int count_steps_passed(const struct report *report) {
 
 static const char *row(enum result result, const char *name, const char *about) {
     static const char *const marks[] = {
-        [PASSED] = "ok", [LEAKED] = "leak", [FAILED] = "FAIL", [HUNG] = "FAIL", [SKIPPED] = "skip"};
+        [PASSED] = "ok", [SLIPPED] = "slip", [FAILED] = "FAIL",
+        [HUNG] = "FAIL", [SKIPPED] = "skip", [PASSED_OVER] = "skip"};
     return format("%-4s  %s: %s", marks[result], name, about);
 }
 
@@ -81,7 +88,7 @@ static struct args rows_of(const struct report *report, bool by_step, size_t *fa
         enum result result = part ? part->result : result_of_step(report, step);
         if (result == NOT_RUN)
             continue;
-        if (result != PASSED && result != SKIPPED && *failing == count)
+        if ((result == FAILED || result == HUNG || result == SLIPPED) && *failing == count)
             *failing = rows.count;
         args_add(&rows,
                  part ? row(result, part->name, part->about)
@@ -149,7 +156,8 @@ static const char *summary(const struct study_request *request, const struct rep
                       verdict);
     const char *text = format("%s %s", exercise->id, verdict), *separator = ": ";
     if (exercise->is_lab && !report->obstacle) {
-        text = format("%s: %d of %d steps", text, count_steps_passed(report), step_count(exercise));
+        text = format("%s: %d of %d steps", text, count_steps_passed(report, false),
+                      step_count(exercise));
         separator = ", ";
     }
     if (report->is_complete || report->obstacle)
@@ -192,6 +200,11 @@ static void show(const struct study_request *request, const struct report *repor
         args_add(&top, format("  part:         %s: %s", failure->name, failure->about));
     add_skips(&bottom, report);
     args_add_all(&bottom, lines_of(report->caveat).items);
+    if (failure && is_step_lost(report, failure->step) && plan.keep_going)
+        args_add(&bottom, "A step earns no points if the code dies or loses data in it.");
+    if (failure && by_step && has_step(optional_steps(report->exercise), failure->step))
+        args_add(&bottom, format("Step %d is optional. %s passes over it.", failure->step,
+                                 suggestion(request, "skip", format("%d", failure->step))));
     if (failure && !plan.part)
         args_add(&bottom, ways_on(request, failure));
     args_add(&bottom, summary(request, report));
@@ -227,8 +240,11 @@ int study_check(const struct study_request *request) {
         return EXIT_FAILURE;
     }
     show(request, &report, plan);
+    if (report.passed && has_step(steps_skipped(exercise, request->work), plan.step))
+        record_steps_skipped(exercise, request->work, plan.skipped);
     if (!request->words[0] && !request->valgrind) {
-        record_check(exercise, request->work, text, report.passed, count_steps_passed(&report));
+        record_check(exercise, request->work, text, report.passed,
+                     count_steps_passed(&report, true));
         if (report.passed)
             congratulate(request);
     }

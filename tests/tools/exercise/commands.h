@@ -19,6 +19,7 @@ struct study_request {
 int study_list(const struct study_request *request);
 int study_start(const struct study_request *request);
 int study_task(const struct study_request *request);
+int study_skip(const struct study_request *request);
 int study_hint(const struct study_request *request);
 int study_solution(const struct study_request *request);
 

@@ -12,74 +12,74 @@ enum { SHOWN_MAX = 3000, SIGNS_MAX = 6 };
 struct kind {
     const char *signs[SIGNS_MAX];
     const char *seen, *cause;
-    bool is_about_threads;
+    enum { FATAL, THREADS, OTHER } type; /* FATAL: it can kill a program that has no sanitizer */
 };
 
 static const struct kind kinds[] = {
     {{"double-free", "Invalid free", "bad-free", "was not malloc()-ed"},
      "a free of memory that was freed already, or that did not come from malloc",
      "two places both believe that they own this memory",
-     false},
+     FATAL},
     {{"use-after-free", "free'd\n"},
      "a use of memory after it was freed",
      "a pointer was kept after the free, or after a realloc moved the block",
-     false},
+     FATAL},
     {{"stack-use-after-"},
      "a use of a local variable after its function or block ended",
      "its address was kept for later; what must last longer belongs on the heap",
-     false},
+     FATAL},
     {{"Sanitizer: stack-overflow", "Stack overflow in"},
      "a stack overflow",
      "a function calls itself without end, or has a huge local array",
-     false},
+     FATAL},
     {{"buffer-overflow", "buffer-underflow", "out of bounds for", "with insufficient space",
       " after a block of", " before a block of"},
      "a buffer overflow: a read or write outside an array",
      "an index or a size is too large, or there is no room for a string's final NUL",
-     false},
+     FATAL},
     {{"null pointer", "points to the zero page", "Address 0x0 is not"},
      "a use of a null pointer",
      "a pointer was never set, or a call returned NULL and that was not checked",
-     false},
+     FATAL},
     {{"data race"},
      "a data race: two threads used the same memory with no lock between them",
      "every read and write of shared data needs the same lock, or an atomic type",
-     true},
+     THREADS},
     {{"lock-order-inversion", "double lock", "unlock of an unlocked", "destroy of a locked",
       "invalid mutex"},
      "a wrong use of a lock",
      "a lock is taken twice, released twice, destroyed while held, or taken in two orders",
-     true},
+     THREADS},
     {{"thread leak"},
      "a thread that ended and was never joined",
      "each thread needs pthread_join or pthread_detach",
-     true},
+     THREADS},
     {{"signal-unsafe call", "signal handler spoils errno"},
      "an unsafe signal handler",
      "a handler may make only async-signal-safe calls, and must put errno back",
-     true},
+     THREADS},
     {{"integer overflow", "outside the range of", "shift exponent"},
      "a number too large for its type",
      "a sum or a product needs a wider type, or a limit",
-     false},
-    {{"division by zero", "Sanitizer: FPE"}, "a division by zero", "a divisor can be 0", false},
+     OTHER},
+    {{"division by zero", "Sanitizer: FPE"}, "a division by zero", "a divisor can be 0", FATAL},
     {{"uninitialised"},
      "a use of a value that was never set",
      "a variable, or a block from malloc, is read before it is written",
-     false},
+     OTHER},
     {{"Open file descriptor", "Open AF_"},
      "a descriptor that was left open",
      "some way out, perhaps after an error, misses a close",
-     false},
-    {{"runtime error: "}, "undefined behaviour", "the line breaks a rule of C", false},
+     OTHER},
+    {{"runtime error: "}, "undefined behaviour", "the line breaks a rule of C", OTHER},
     {{"Sanitizer: ABRT"},
      "a crash: abort was called",
      "an assert failed, or the code calls abort",
-     false},
+     FATAL},
 };
 
 static const struct kind other_kind = {
-    {NULL}, "a crash", "a pointer or a size holds a value that it should not", false};
+    {NULL}, "a crash", "a pointer or a size holds a value that it should not", FATAL};
 
 static const struct kind *kind_of(const char *report) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -258,7 +258,8 @@ static void explain_error(struct finding *finding, const char *report, struct ar
         seen = format("%s (%.*s)", seen, (int)strcspn(rule, "\n"), rule);
     }
     conclude(finding, FAILED, seen, places(report, paths), kind->cause);
-    if (!kind->is_about_threads)
+    finding->is_fatal = kind->type == FATAL;
+    if (kind->type != THREADS)
         finding->why = format("%s%s", finding->why, field("in this part:", finding->crash_cause));
     finding->details = excerpt(report);
 }
@@ -281,7 +282,7 @@ static void explain_hang(struct finding *finding, enum run_end ending, const cha
 }
 
 static void explain_complaint(struct finding *finding, const char *complaint) {
-    finding->result = strstr(complaint, "a hang") ? HUNG : FAILED;
+    finding->result = FAILED;
     finding->why = tidy_complaint(complaint);
     if (strstr(complaint, "Too many open files") && !strstr(complaint, "likely cause:"))
         finding->why = format("%s%s", finding->why,
@@ -289,6 +290,7 @@ static void explain_complaint(struct finding *finding, const char *complaint) {
 }
 
 static void explain_early_end(struct finding *finding, const struct process *run) {
+    finding->is_fatal = run->signal && run->signal != SIGXFSZ;
     if (run->signal == SIGXFSZ)
         conclude(finding, FAILED, "a flood of output: over 1 MiB", "", "a loop prints without end");
     else if (run->signal == SIGPIPE)
@@ -304,6 +306,24 @@ static void explain_early_end(struct finding *finding, const struct process *run
         conclude(finding, FAILED, "an exit before the check was over", "", "the code calls exit");
 }
 
+/* Slips matter only in a part that is otherwise right. */
+static void add_verdict(struct finding *finding, const char *folder) {
+    if (finding->result == FAILED && file_exists(format("%s/" VERDICT_HUNG, folder)))
+        finding->result = HUNG;
+    if (finding->result == FAILED || finding->result == HUNG)
+        finding->is_fatal |=
+            finding->essential || file_exists(format("%s/" VERDICT_STEP_LOST, folder));
+    for (int kind = 0; kind < SLIP_KINDS; kind++) {
+        const char *path = format("%s/" VERDICT_SLIP, folder, kind);
+        if (!file_exists(path) || (finding->result != PASSED && finding->result != SLIPPED))
+            continue;
+        if (finding->result == PASSED)
+            finding->why = file_text(path);
+        finding->result = SLIPPED;
+        finding->slips[kind] = true;
+    }
+}
+
 void diagnose(struct finding *finding, const struct evidence *evidence) {
     const struct process *run = evidence->run;
     const char *out = run->out.data, *complaint = find_complaint(out);
@@ -311,6 +331,8 @@ void diagnose(struct finding *finding, const struct evidence *evidence) {
     bool is_harness = *finding->scenarios;
     const char *skipped = is_harness && run->exit_code != EXIT_SKIP ? NULL : reason_for_skip(out);
     finding->why = finding->details = "";
+    finding->is_fatal = false;
+    memset(finding->slips, 0, sizeof finding->slips);
     finding->scenario = is_harness ? failed_scenario(complaint) : NULL;
     bool err_is_report = strcmp(run->err.data, error) == 0 || strcmp(run->err.data, leak) == 0;
     finding->printed = excerpt(format("%.*s%s", is_harness ? 0 : (int)(complaint - out), out,
@@ -322,10 +344,11 @@ void diagnose(struct finding *finding, const struct evidence *evidence) {
     } else if (*error && run->signal != SIGXFSZ) {
         explain_error(finding, error, evidence->paths);
     } else if (*leak && (evidence->reached_end || strstr(out, leak))) {
-        conclude(finding, LEAKED, "a leak: memory that was never freed",
+        conclude(finding, SLIPPED, "a leak: memory that was never freed",
                  places(leak, evidence->paths),
                  "some way out, perhaps after an error, misses a free");
         finding->details = excerpt(leak);
+        finding->slips[SLIP_LEAK] = true;
     } else if (!evidence->reached_end && strstr(complaint, "  expected:")) {
         explain_complaint(finding, complaint);
     } else if (skipped && !run->signal) {
@@ -336,5 +359,6 @@ void diagnose(struct finding *finding, const struct evidence *evidence) {
     } else {
         explain_early_end(finding, run);
     }
+    add_verdict(finding, evidence->verdict_folder);
     finding->why = format("%s%s", field("scenario:", finding->scenario), finding->why);
 }

@@ -8,6 +8,7 @@
 struct evidence {
     const struct process *run;
     enum run_end ending;
+    const char *verdict_folder;
     bool reached_end;    /* the part returned, or the harness found no fault */
     struct args reports; /* from sanitizers or Valgrind, one for each process */
     struct args paths;   /* the learner's files */

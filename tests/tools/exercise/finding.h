@@ -3,24 +3,28 @@
 #define EXERCISE_FINDING_H
 
 #include "build.h"
+#include "kit/verdict.h"
 
 enum result {
     NOT_RUN,
     PASSED,
-    LEAKED, /* it passed, except that memory was never freed */
+    SLIPPED, /* it passed, but for a slip */
     FAILED,
     HUNG,
-    SKIPPED, /* this machine cannot run it */
+    SKIPPED,     /* this machine cannot run it */
+    PASSED_OVER, /* the learner has chosen to skip its step, which is optional */
 };
 
 struct finding {
     /* As in kit/part.h, but a text that is not given is "". */
     const char *name, *about, *cause, *crash_cause, *program, *scenarios;
-    int points, step;
+    int points, step, needs_step;
     double seconds;
-    bool threads, no_sanitizer, is_hidden;
+    bool threads, no_sanitizer, essential, is_hidden;
 
     enum result result;
+    bool slips[SLIP_KINDS];   /* which were seen, if it SLIPPED */
+    bool is_fatal;            /* the code died or lost data */
     enum sanitizer sanitizer; /* that of the run which gave the result */
     const char *scenario;     /* the one that failed, or NULL */
     double took;              /* seconds */
@@ -33,7 +37,7 @@ struct finding {
 };
 
 static inline bool is_failure(const struct finding *finding) {
-    return finding->result == LEAKED || finding->result == FAILED || finding->result == HUNG;
+    return finding->result == SLIPPED || finding->result == FAILED || finding->result == HUNG;
 }
 
 #endif

@@ -19,6 +19,7 @@ static const char help[] =
     "    --watch              check again after each save\n"
     "    --all                go on after a failure, and give the score\n"
     "  hint ID [STEP]         the next of three hints\n"
+    "  skip ID [STEP]         pass over an optional step of a lab\n"
     "  debug ID [STEP|PART]   open the failing part in gdb or lldb\n"
     "  run ID [PROGRAM] ...   run a real program on your lab's code, with these arguments\n"
     "    --out FILE           after the ID: also write a page that replays the run\n"
@@ -69,10 +70,10 @@ static int study(struct args operands, struct study_request *request) {
         int (*run)(const struct study_request *);
         size_t words_max; /* after the ID */
         bool takes_valgrind;
-    } commands[] = {{"start", study_start, 0, false},      {"task", study_task, 1, false},
-                    {"check", check_or_watch, 1, true},    {"hint", study_hint, 1, false},
-                    {"debug", study_debug, 1, true},       {"run", study_run, INT_MAX, true},
-                    {"solution", study_solution, 2, false}};
+    } commands[] = {{"start", study_start, 0, false},   {"task", study_task, 1, false},
+                    {"check", check_or_watch, 1, true}, {"hint", study_hint, 1, false},
+                    {"debug", study_debug, 1, true},    {"run", study_run, INT_MAX, true},
+                    {"skip", study_skip, 1, false},     {"solution", study_solution, 2, false}};
     const char *command = operands.items[0];
     if (strcmp(command, "list") == 0)
         return study_list(request);

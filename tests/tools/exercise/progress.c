@@ -1,8 +1,6 @@
 /* Reads and writes the records in a learner's folder. */
 #include "progress.h"
 
-#include "steps.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,6 +80,8 @@ int steps_passed(const struct exercise *exercise, const char *work) {
 
 int current_step(const struct exercise *exercise, const char *work) {
     int steps = steps_passed(exercise, work);
+    while (has_step(steps_skipped(exercise, work), steps + 1))
+        steps++;
     return steps < step_count(exercise) ? steps + 1 : steps;
 }
 
@@ -94,6 +94,26 @@ void record_check(const struct exercise *exercise, const char *work, const char 
         unlink(record);
     if (exercise->is_lab)
         write_record(work_file(exercise, work, ".steps"), format("%d\n", steps));
+}
+
+step_set steps_skipped(const struct exercise *exercise, const char *work) {
+    struct args lines = lines_of(text_of(work_file(exercise, work, ".skipped")));
+    step_set steps = 0;
+    for (size_t i = 0; i < lines.count; i++) {
+        long step = strtol(lines.items[i], NULL, 10);
+        steps |= STEP_BIT(step);
+    }
+    return steps & optional_steps(exercise);
+}
+
+void record_steps_skipped(const struct exercise *exercise, const char *work, step_set steps) {
+    const char *text = "";
+    for (int step = 1; step <= step_count(exercise); step++) {
+        if (has_step(steps, step))
+            text = format("%s%d\n", text, step);
+    }
+    make_work_folder(exercise, work);
+    write_record(work_file(exercise, work, ".skipped"), text);
 }
 
 /* ---- Hints ---- */

@@ -1,14 +1,15 @@
 /* A learner's folder for one exercise, work/ID/. Beside the files to edit, it has these records:
  *
  *     .passed     a copy of the last answer that passed
- *     .steps      how many of a lab's steps the last check passed
+ *     .steps      how many of a lab's steps the last check passed or skipped
+ *     .skipped    the optional steps that the learner passes over, a line each
  *     .hints      the number of hints seen; a lab has .hints-N for step N
  *     .build/     the programs that `run` and `debug` made
  */
 #ifndef EXERCISE_PROGRESS_H
 #define EXERCISE_PROGRESS_H
 
-#include "catalogue.h"
+#include "steps.h"
 
 const char *work_folder(const struct exercise *exercise, const char *work);
 void make_work_folder(const struct exercise *exercise, const char *work);
@@ -26,6 +27,9 @@ int current_step(const struct exercise *exercise, const char *work); /* 0 unless
 /* `text` is the answer as it was when the check began. */
 void record_check(const struct exercise *exercise, const char *work, const char *text, bool passed,
                   int steps);
+
+step_set steps_skipped(const struct exercise *exercise, const char *work);
+void record_steps_skipped(const struct exercise *exercise, const char *work, step_set steps);
 
 int hints_seen(const struct exercise *exercise, const char *work, int step);
 void record_hints_seen(const struct exercise *exercise, const char *work, int step, int seen);

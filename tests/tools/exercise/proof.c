@@ -29,7 +29,7 @@ static const char *in_answers(const char *name) {
 
 /* `name` is in answers/. It is a folder, or a file that stands for the first of the files. What it
  * lacks comes from the solution. */
-static struct args read_answer(const char *name, int step) {
+static struct args read_answer(const char *name, int step, step_set skipped) {
     size_t room = exercise->files.count + 1;
     struct args texts = {lasting(room * sizeof *texts.items), 0, room};
     expect_true(file_exists(in_answers(name)), format("answers/%s to exist", name), NULL);
@@ -37,8 +37,8 @@ static struct args read_answer(const char *name, int step) {
         const char *file = exercise->files.items[i];
         const char *path =
             in_answers(i == 0 && ends_with(name, ".c") ? name : format("%s/%s", name, file));
-        args_add(&texts,
-                 solution_at_step(file_text(file_exists(path) ? path : in_answers(file)), step));
+        args_add(&texts, solution_at_step(file_text(file_exists(path) ? path : in_answers(file)),
+                                          step, skipped));
     }
     return texts;
 }
@@ -54,7 +54,7 @@ static struct args edited_answer(const struct edit *edit) {
             changed = i;
         }
     }
-    struct args texts = read_answer(base, INT_MAX);
+    struct args texts = read_answer(base, INT_MAX, 0);
     texts.items[changed] = edit_apply(edit, texts.items[changed]);
     return texts;
 }
@@ -162,7 +162,7 @@ static void prove_starter(void) {
 
 static void prove_solution(struct plan plan) {
     expect_case("the solution");
-    struct report report = try_answer(read_answer(".", INT_MAX), plan);
+    struct report report = try_answer(read_answer(".", INT_MAX, 0), plan);
     expect_passes(&report, "");
     expect_text("its warnings", report.warnings, "", NULL);
     if (!plan.no_scenarios)
@@ -187,7 +187,7 @@ static void prove_right_answers(void) {
     struct args names = answers_named("right_*");
     for (size_t i = 0; i < names.count; i++) {
         if (begin_case(names.items[i]))
-            prove_right(names.items[i], read_answer(names.items[i], INT_MAX));
+            prove_right(names.items[i], read_answer(names.items[i], INT_MAX, 0));
     }
     const char *list = in_answers("right.txt");
     for (const struct edit *edit = file_exists(list) ? edits_read(list) : NULL; edit;
@@ -202,7 +202,7 @@ static double wait_for_hang(const struct report *parts, const struct finding *pa
     struct finding *timed = &parts->findings[part - parts->findings];
     if (timed->took == 0) {
         struct report report =
-            try_answer(read_answer(".", INT_MAX), (struct plan){.part = part->name});
+            try_answer(read_answer(".", INT_MAX, 0), (struct plan){.part = part->name});
         timed->took = part_named(&report, part->name)->took;
     }
     return HANG_SECONDS + 2 * timed->took;
@@ -259,7 +259,7 @@ static void prove_wrong_answers(void) {
 static void prove_steps(void) {
     for (int step = 1; step < step_count(exercise); step++) {
         const char *name = format("the solution, cut back to step %d", step);
-        struct args texts = read_answer(".", step), next = read_answer(".", step + 1);
+        struct args texts = read_answer(".", step, 0), next = read_answer(".", step + 1, 0);
         bool adds_code = strcmp(lines_joined(texts, ""), lines_joined(next, "")) != 0;
         if (!begin_case(name))
             continue;
@@ -271,6 +271,16 @@ static void prove_steps(void) {
         expect_true(failure || !adds_code || *report.caveat, "it to fail the next step", NULL);
         printf("passes: %s\n", name);
     }
+}
+
+static void prove_optional_steps(void) {
+    step_set skipped = optional_steps(exercise);
+    if (!skipped || !begin_case("the solution without its optional steps"))
+        return;
+    struct report report =
+        try_answer(read_answer(".", INT_MAX, skipped), (struct plan){.skipped = skipped});
+    expect_passes(&report, "");
+    printf("passes: the solution without its optional steps\n");
 }
 
 static void prove_skeleton_earns_nothing(void) {
@@ -303,6 +313,7 @@ int main(int argc, char **argv) {
         prove_right_answers();
         prove_wrong_answers();
         prove_steps();
+        prove_optional_steps();
         prove_skeleton_earns_nothing();
     } else {
         valgrind_add_command(&(struct args){0}); /* which skips where Valgrind cannot be used */

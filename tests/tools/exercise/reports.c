@@ -5,14 +5,19 @@
 
 #include <string.h>
 
+static const char *remark_on(const struct finding *failure) {
+    if (failure->result == SLIPPED)
+        return failure->slips[SLIP_LEAK] ? " (leak)" : " (wording)";
+    return failure->is_fatal && failure->step > 0 ? format(" (costs step %d)", failure->step) : "";
+}
+
 /* The parts that failed, each after `before`, or else why nothing was run. */
 static struct args failures_in(const struct report *report, const char *before) {
     struct args failures = {0};
     for (size_t i = 0; i < report->count && !report->obstacle; i++) {
         const struct finding *part = &report->findings[i];
         if (is_failure(part))
-            args_add(&failures,
-                     format("%s%s%s", before, part->name, part->result == LEAKED ? " (leak)" : ""));
+            args_add(&failures, format("%s%s%s", before, part->name, remark_on(part)));
     }
     return failures;
 }
@@ -77,6 +82,8 @@ static struct test test_for(const struct mark *mark, const struct finding *part,
                             const char *visibility) {
     const char *output =
         format("%s%s%s", part->why, is_failure(part) ? part->printed : "", part->details);
+    if (!is_failure(part) && part->score < part->points && is_step_lost(&mark->report, part->step))
+        output = "This step earns nothing, because the code died or lost data in it.";
     return (struct test){format("%s %s: %s", mark->report.exercise->id, part->name, part->about),
                          mark->report.obstacle ? mark->report.obstacle : output,
                          visibility,

@@ -116,10 +116,10 @@ static struct limits limits_for(const struct finding *finding, struct conditions
 
 /* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
 static bool has_reached_end(const struct finding *finding, const struct process *run,
-                            const char *verdict) {
+                            const char *records) {
     if (*finding->scenarios)
         return run->exit_code == 0;
-    return file_exists(verdict) && run->exit_code == 0;
+    return file_exists(format("%s/" VERDICT_PASSED, records)) && run->exit_code == 0;
 }
 
 /* The program's path is a temporary one, which would mean nothing to the learner. */
@@ -129,28 +129,28 @@ static const char *without_folder(const char *text, const struct build *build, c
     return text;
 }
 
-static bool run_once(struct build *build, struct finding *finding, struct conditions conditions) {
+bool run_part(struct build *build, struct finding *finding, struct conditions conditions) {
     struct command command;
     finding->scenario = NULL;
     if (!command_for_part(build, finding, conditions, &command))
         return false;
-    const char *records = scratch_folder(), *verdict = format("%s/passed", records);
+    const char *records = scratch_folder();
     struct args changes = checking_environment(format("%s/log", records));
     command.cwd = scratch_folder();
     args_add_all(&changes,
-                 ARGS(format("EXERCISE_VERDICT=%s", verdict), format("TMPDIR=%s", command.cwd)));
+                 ARGS(format(VERDICT_FOLDER "=%s", records), format("TMPDIR=%s", command.cwd)));
     if (!*finding->scenarios) /* the fetcher's lookup threads would mislead our leak finder */
         args_add(&changes, "EXERCISE_FIND_LEAKS=1");
     args_add_all(&changes, command.env);
     command.env = changes.items;
 
     struct process *run;
-    struct evidence evidence = {.paths = build->answer.paths};
+    struct evidence evidence = {.verdict_folder = records, .paths = build->answer.paths};
     evidence.ending = run_within_limits(command, limits_for(finding, conditions), &run);
     if (*finding->scenarios && run->exit_code == EXIT_USAGE)
         refuse("the lab's list of scenarios is wrong: %s", run->err.data);
     evidence.run = run;
-    evidence.reached_end = evidence.ending == ENDED && has_reached_end(finding, run, verdict);
+    evidence.reached_end = evidence.ending == ENDED && has_reached_end(finding, run, records);
     read_logs(records, *finding->program, &evidence);
     read_streams(conditions, &evidence);
     diagnose(finding, &evidence);
@@ -166,42 +166,4 @@ static bool run_once(struct build *build, struct finding *finding, struct condit
     if (is_failure(finding))
         machine_require_room();
     return true;
-}
-
-/* The part's scenarios that come after the one that failed, with spaces between them. */
-static const char *later_scenarios(const struct exercise *exercise, const struct finding *finding) {
-    struct args words = words_of(format("--list --stage %d", exercise->stage));
-    if (strcmp(finding->scenarios, "all") != 0)
-        args_add_all(&words, words_of(finding->scenarios).items);
-    struct command list = {bin_path("harness"), words.items, .is_tool = true};
-    struct args lines = lines_of(process_run(list)->out.data);
-    const char *names = "";
-    for (size_t i = lines.count; i-- > 0;) {
-        const char *name = *lines.items[i] == ' ' ? words_of(lines.items[i]).items[0] : NULL;
-        if (name && strcmp(name, finding->scenario) == 0)
-            break;
-        names = name ? format("%s %s", name, names) : names;
-    }
-    return names;
-}
-
-/* ASan itself takes memory. So a scenario that complains of the memory used is run again without
- * it, and if it passes then, the rest of the list follows. */
-bool run_part(struct build *build, struct finding *finding, struct conditions conditions) {
-    const char *scenarios = finding->scenarios;
-    bool is_built = run_once(build, finding, conditions);
-    while (is_built && finding->result == FAILED && finding->scenario && !*finding->details &&
-           conditions.sanitizer == WITH_ASAN && strstr(finding->why, "memory")) {
-        const char *rest = later_scenarios(build->answer.exercise, finding);
-        struct conditions plain = conditions;
-        plain.sanitizer = NO_SANITIZER;
-        finding->scenarios = finding->scenario;
-        is_built = run_once(build, finding, plain);
-        if (!is_built || finding->result != PASSED || !*rest)
-            break;
-        finding->scenarios = rest;
-        is_built = run_once(build, finding, conditions);
-    }
-    finding->scenarios = scenarios;
-    return is_built;
 }

@@ -41,6 +41,15 @@ const char *step_title(const struct exercise *exercise, int step) {
                     format(TASK_HEADING "%d: ", step), "");
 }
 
+step_set optional_steps(const struct exercise *exercise) {
+    step_set steps = 0;
+    for (int step = step_count(exercise); step > 0; step--) {
+        if (ends_with(step_title(exercise, step), "(optional)"))
+            steps |= STEP_BIT(step);
+    }
+    return steps;
+}
+
 int step_named(const struct exercise *exercise, const char *word) {
     if (!exercise->is_lab || !*word || word[strspn(word, "0123456789")])
         return 0;
@@ -57,7 +66,7 @@ static const char *uncommented(const char *line) {
     return format("%.*s%s", (int)(comment - line), line, comment + 2 + (comment[2] == ' '));
 }
 
-const char *solution_at_step(const char *text, int step) {
+const char *solution_at_step(const char *text, int step, step_set skipped) {
     enum { DEPTH_MAX = 16 };
     struct {
         bool is_kept, is_stand_in;
@@ -67,7 +76,8 @@ const char *solution_at_step(const char *text, int step) {
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i], *mark = past_blanks(line);
         if (starts_with(mark, MARK) && depth + 1 < DEPTH_MAX) {
-            bool is_reached = strtol(mark + strlen(MARK), NULL, 10) <= step;
+            int from = (int)strtol(mark + strlen(MARK), NULL, 10);
+            bool is_reached = from <= step && !has_step(skipped, from);
             depth++;
             levels[depth].is_kept = levels[depth - 1].is_kept && is_reached;
             levels[depth].is_stand_in = false;

@@ -1,4 +1,4 @@
-/* The learner's commands that only show text: list, start, task, hint and solution. */
+/* The learner's commands that only show text: list, start, task, skip, hint and solution. */
 #include "commands.h"
 #include "progress.h"
 #include "steps.h"
@@ -28,8 +28,11 @@ static void list_labs(const char *work) {
         if (!lab->is_lab)
             continue;
         enum progress progress = progress_of(lab, work);
-        printf("%-9s %-8s %d of %d steps  %s\n", lab->id, progress_words[progress],
-               progress == NOT_STARTED ? 0 : steps_passed(lab, work), step_count(lab), lab->title);
+        int steps = 0;
+        for (int step = progress == NOT_STARTED ? 0 : steps_passed(lab, work); step > 0; step--)
+            steps += !has_step(steps_skipped(lab, work), step);
+        printf("%-9s %-8s %d of %d steps  %s\n", lab->id, progress_words[progress], steps,
+               step_count(lab), lab->title);
         has_any = true;
     }
     if (has_any)
@@ -51,7 +54,7 @@ int study_list(const struct study_request *request) {
     return EXIT_SUCCESS;
 }
 
-/* ---- start and task ---- */
+/* ---- start, task and skip ---- */
 
 /* The step that the learner named, or else the one that they are at. */
 static int step_wanted(const struct study_request *request) {
@@ -105,6 +108,18 @@ int study_task(const struct study_request *request) {
     return EXIT_SUCCESS;
 }
 
+int study_skip(const struct study_request *request) {
+    const struct exercise *exercise = request->exercise;
+    int step = step_wanted(request);
+    if (!has_step(optional_steps(exercise), step))
+        refuse("only a lab's step with \"(optional)\" in its title can be skipped");
+    record_steps_skipped(exercise, request->work,
+                         steps_skipped(exercise, request->work) | STEP_BIT(step));
+    printf("Step %d is skipped, until %s passes. Go on with %s.\n", step,
+           suggestion(request, "check", format("%d", step)), suggestion(request, "task", NULL));
+    return EXIT_SUCCESS;
+}
+
 /* ---- hint and solution ---- */
 
 /* Once they have all been seen, they are all shown. */
@@ -144,8 +159,8 @@ int study_solution(const struct study_request *request) {
     if (!file)
         refuse("name one of the files of %s as well:\n%s", exercise->id,
                lines_joined(exercise->files, "  "));
-    printf("%s",
-           solution_at_step(file_text(exercise_file(exercise, format("answers/%s", file))), step));
+    printf("%s", solution_at_step(file_text(exercise_file(exercise, format("answers/%s", file))),
+                                  step, 0));
     const char *explanation = exercise_file(exercise, "answers/explanation.md");
     if (step == step_count(exercise) && file_exists(explanation))
         printf("\n%s", lines_joined(lines_of(file_text(explanation)), "// "));

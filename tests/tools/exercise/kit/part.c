@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static char *program;
+static const char *verdict_folder; /* NULL outside the runner */
 static bool has_passed;
 
 char **arguments_for(const char *name) {
@@ -23,6 +24,25 @@ const char *learner_program(void) {
     return path;
 }
 
+static void tell_runner(const char *name, const char *text) {
+    const char *path = verdict_folder ? format("%s/%s", verdict_folder, name) : NULL;
+    if (path && !file_exists(path))
+        file_write(path, text, strlen(text));
+}
+
+void note_slip(enum slip kind, const char *expected, const char *seen, const char *cause) {
+    if (!verdict_folder)
+        expect_failed(expected, seen, cause);
+    tell_runner(format(VERDICT_SLIP, (int)kind),
+                format("  expected:     %s\n  saw:          %s\n%s", expected, seen,
+                       cause ? format("  likely cause: %s\n", cause) : ""));
+}
+
+void fail_step(const char *expected, const char *seen, const char *cause) {
+    tell_runner(VERDICT_STEP_LOST, "");
+    expect_failed(expected, seen, cause);
+}
+
 int count_open_descriptors(void) {
     int count = 0;
     for (int fd = 0; fd < 200; fd++)
@@ -33,8 +53,9 @@ int count_open_descriptors(void) {
 void expect_no_new_descriptors(int before) {
     int left = count_open_descriptors() - before;
     if (left > 0)
-        expect_failed("every descriptor that was opened to be closed", format("%d left open", left),
-                      "some way out, perhaps after an error, misses a close");
+        note_slip(SLIP_LEAK, "every descriptor that was opened to be closed",
+                  format("%d left open", left),
+                  "some way out, perhaps after an error, misses a close");
 }
 
 void expect_notes(const char *what, const char *expected, const char *cause) {
@@ -42,20 +63,21 @@ void expect_notes(const char *what, const char *expected, const char *cause) {
 }
 
 /* A part that stops half-way has not freed its memory, and a report of that would only mislead. */
-static void skip_leak_check(void) {
+static void end_part(void) {
+    if (watchdog_has_fired())
+        tell_runner(VERDICT_HUNG, "");
     if (!has_passed)
         _exit(EXIT_FAILURE);
 }
 
-/* The file named by EXERCISE_VERDICT tells the runner that the part reached its end. */
 static int run_part(const struct part *part) {
-    const char *verdict = getenv("EXERCISE_VERDICT");
-    verdict = verdict ? format("%s", verdict) : "/dev/null";
+    const char *folder = getenv(VERDICT_FOLDER);
+    verdict_folder = folder ? format("%s", folder) : NULL;
     setvbuf(stdout, NULL, _IONBF, 0); /* so that what the learner prints outlives a crash */
-    atexit(skip_leak_check);
+    atexit(end_part);
     part->run();
     has_passed = true;
-    file_write(verdict, "", 0);
+    tell_runner(VERDICT_PASSED, "");
     return EXIT_SUCCESS;
 }
 
@@ -65,8 +87,8 @@ static void describe_part(const struct part *part, bool is_hidden) {
                                  part->crash_cause, part->program, part->scenarios};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         puts(texts[i] ? replaced(texts[i], "\n", " ") : "");
-    printf("%d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
-           part->no_sanitizer, part->seconds);
+    printf("%d %d %d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
+           part->no_sanitizer, part->essential, part->needs_step, part->seconds);
 }
 
 int main(int argc, char **argv) {

@@ -5,6 +5,7 @@
 
 #include "kit.h"
 #include "unit.h"
+#include "verdict.h"
 
 /* A list of parts gives the first five fields in order, and names any of the rest that it needs. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -25,6 +26,8 @@ struct part {
     int step;              /* from 1; the parts are listed in the order of their steps */
     const char *program;   /* the part tests this program, built on the learner's code */
     const char *scenarios; /* in place of `run`: the harness's scenarios or groups, or "all" */
+    bool essential;        /* it fails only if the code dies or loses data: see fail_step */
+    int needs_step;        /* an earlier, optional step; whoever skips that skips this part too */
 };
 
 extern const struct part parts[]; /* ends with {0} */
@@ -39,9 +42,20 @@ char **arguments_for(const char *name);
 /* The path of the part's program, which the part starts with process.h. */
 const char *learner_program(void);
 
+/* A failure costs the points of its part. These two report mistakes that matter less, and more.
+ * The texts are as for expect_failed.
+ *
+ * note_slip returns, so the part goes on and can earn its points. Each kind of slip is charged
+ * once, however many parts see it. Outside the runner, as in a debugger, a slip is a failure.
+ *
+ * fail_step is for code that died or lost data, which costs every point of the part's step. The
+ * runner does the same when the part itself is killed by a signal, or a sanitizer finds a crash. */
+void note_slip(enum slip kind, const char *expected, const char *seen, const char *cause);
+_Noreturn void fail_step(const char *expected, const char *seen, const char *cause);
+
 int count_open_descriptors(void);
 
-/* No more are open than `before`, which is an earlier count. */
+/* Notes a SLIP_LEAK if more descriptors are open than `before`, which is an earlier count. */
 void expect_no_new_descriptors(int before);
 
 /* The diary of unit.h has just these notes. */

@@ -56,6 +56,7 @@ static const char *hangs(void) {
 static const char *descriptor_left_open(void) {
     put_answer("0.1/sample.c", sample_with("if (a < 0) p = (int *)(long)dup(0);"));
     expect_brief_failure(RUNNER(CHECK_IT), "misses a close");
+    expect_says(RUNNER(CHECK_IT), 1, "8 of 10 points. 2 off for a slip: a leak.");
     return OK;
 }
 

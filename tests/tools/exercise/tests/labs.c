@@ -35,12 +35,45 @@ static const char *steps(void) {
     return OK;
 }
 
+static const char *optional_step(void) {
+    put_answer("lab0/units.c", UNITS);
+    put_answer("lab0/clock.c", replaced(CLOCK(""), "MONOTONIC", "REALTIME"));
+    expect_brief_failure(RUNNER("check", "lab0", "--work=w"), "skip lab0 2` passes over it");
+    expect_says(RUNNER("skip", "lab0", "1", "--work=w"), EXIT_USAGE, "(optional)");
+    expect_says(RUNNER("skip", "lab0", "--work=w"), 0, "Step 2 is skipped");
+    expect_says(RUNNER("task", "lab0", "--work=w"), 0, "## Step 3");
+    expect_says(RUNNER("check", "lab0", "--work=w"), 0, "lab0 passed: 2 of 3 steps, 7 of 10");
+    expect_says(RUNNER("list", "--work=w"), 0, "passed   2 of 3 steps");
+    expect_says(RUNNER("grade", "w", "--only=lab0"), 0, " 7 of 10");
+
+    expect_case("the learner comes back to it");
+    put_answer("lab0/clock.c", CLOCK(""));
+    expect_says(RUNNER("check", "lab0", "2", "--work=w"), 0, "step 2 passed");
+    expect_says(RUNNER("check", "lab0", "--work=w"), 0, "3 of 3 steps, 10 of 10");
+    return OK;
+}
+
+static const char *cost_of_mistakes(void) {
+    const char *const cases[][2] = {
+        {LATER("if (argc == 1) return 1;"), "8 of 10. Failed: alone."},
+        {LATER("if (argc > 1) return !puts(argv[1]);"), "9 of 10. Failed: says (wording)."},
+        {LATER("if (argc > 1) return 0;"), "0 of 10. Failed: says (costs step 1)."},
+        {LATER("if (argc == 1) abort();"), "0 of 10. Failed: alone (costs step 1)."}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (strstr(cases[i][0], "abort"))
+            need_asan();
+        put_answer("capstone0/later.c", cases[i][0]);
+        expect_says(RUNNER("grade", "w", "--only=capstone0"), 0, cases[i][1]);
+    }
+    return OK;
+}
+
 static const char *solution_by_step(void) {
     if (!has_answers())
         skip("a student edition has no answers");
     expect_says(RUNNER("solution", "lab0"), EXIT_USAGE, "units.c");
     struct process *run = RUNNER("solution", "lab0", "1", "clock.c");
-    expect_says(run, 0, "{\n    return 0;\n}\n");
+    expect_says(run, 0, "{\n    return time(NULL) * SECOND;\n}\n");
     run = RUNNER("solution", "lab0", "clock.c");
     expect_lacks("the solution", run->out.data, "from step", NULL);
     put_answer("lab0/clock.c", run->out.data);
@@ -171,6 +204,8 @@ static const char *proofs(void) {
 
 const struct scenario lab_scenarios[] = {
     {"steps", "check, task and hint follow the current step", steps, ONCE},
+    {"optional-step", "an optional step can be skipped, and done later", optional_step, ONCE},
+    {"cost-of-mistakes", "wording costs little, and lost data a step", cost_of_mistakes, ONCE},
     {"solution-by-step", "a solution can be cut back to a step", solution_by_step, ONCE},
     {"harness-step", "a step can run scenarios, and tells of one failure", harness_step, ONCE},
     {"running", "run uses an earlier lab only if it has passed", running, ONCE},

@@ -12,6 +12,6 @@ int64_t ioloop_clock(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return to_nanoseconds(now.tv_sec, now.tv_nsec);
     // before that
-    // return 0;
+    // return time(NULL) * SECOND;
     // end
 }

@@ -114,7 +114,8 @@ static int sweep_entry(struct sweep *sweep, const char *name) {
     return result;
 }
 
-/* Returns false at the end of the folder, or if the folder has been renamed during the pass. */
+/* Returns false when the pass is over: at the end of the folder, or if the folder has been renamed.
+ */
 static bool sweep_next(struct sweep *sweep) {
     if (!folder_is_at(sweep->folder, sweep->path))
         return false;
@@ -124,6 +125,11 @@ static bool sweep_next(struct sweep *sweep) {
         cli_fail(sweep->cli, sweep->path, strerror(errno));
     if (!entry || sweep_entry(sweep, entry->d_name) >= 0)
         return entry != NULL;
+    if (errno == ENOTSUP) {
+        cli_fail(sweep->cli, sweep->path,
+                 "not swept: this file system does not record when a file arrives");
+        return false;
+    }
     if (errno == EEXIST)
         cli_say(sweep->cli, entry->d_name,
                 "two files have one name; one is kept in .sweep-aside-*");
@@ -153,6 +159,7 @@ static void end_pass(struct sweep *sweep) {
         closedir(sweep->folder);
     sweep->folder = NULL;
     sweep->in_pass = false;
+    forget_links();
 }
 
 static void sweep_slice(void *arg);

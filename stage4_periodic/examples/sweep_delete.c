@@ -11,7 +11,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -31,18 +33,57 @@ static bool is_before(struct timespec a, struct timespec b) {
     return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
+static bool is_same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/* A file with several names (hard links) has one change time, and deleting one name sets it. That
+ * must not make the other names fresh. So this tree holds each such file as sweep left it. */
+static void *linked_files;
+
+static int compare_files(const void *first, const void *second) {
+    const struct stat *a = first, *b = second;
+    if (a->st_dev != b->st_dev)
+        return a->st_dev < b->st_dev ? -1 : 1;
+    return (a->st_ino > b->st_ino) - (a->st_ino < b->st_ino);
+}
+
+/* If there is no memory for this, the other names wait for a later pass. */
+static void remember_links(int fd, nlink_t names_left) {
+    struct stat *file = malloc(sizeof *file), **slot = NULL;
+    if (file && fstat(fd, file) == 0 && file->st_nlink == names_left)
+        slot = tsearch(file, &linked_files, compare_files);
+    if (slot)
+        **slot = *file;
+    if (!slot || *slot != file)
+        free(file);
+}
+
+void forget_links(void) {
+    while (linked_files) {
+        struct stat *file = *(struct stat **)linked_files;
+        tdelete(file, &linked_files, compare_files);
+        free(file);
+    }
+}
+
+static bool was_changed_by_sweep(const struct stat *file) {
+    struct stat **left = tfind(file, &linked_files, compare_files);
+    return left && is_same_time((*left)->st_ctim, file->st_ctim) &&
+           (*left)->st_nlink == file->st_nlink;
+}
+
 /* mv, cp -p and tar all keep a file's old modification time. But the kernel sets its change time,
  * st_ctim, when it is made, linked or renamed, and no program can set that back. */
 bool file_is_old(const struct stat *file, struct timespec cutoff) {
     return S_ISREG(file->st_mode) && is_before(file->st_mtim, cutoff) &&
-           is_before(file->st_ctim, cutoff);
+           (is_before(file->st_ctim, cutoff) || was_changed_by_sweep(file));
 }
 
 /* The change time is left out, because step 1 itself sets it. */
 static bool is_unchanged(const struct stat *before, const struct stat *after) {
-    return before->st_dev == after->st_dev && before->st_ino == after->st_ino &&
-           before->st_size == after->st_size && before->st_mtim.tv_sec == after->st_mtim.tv_sec &&
-           before->st_mtim.tv_nsec == after->st_mtim.tv_nsec;
+    return compare_files(before, after) == 0 && before->st_size == after->st_size &&
+           is_same_time(before->st_mtim, after->st_mtim);
 }
 
 /* ---- Putting back ---- */
@@ -99,16 +140,21 @@ int put_back(int folder, const char *name) {
 
 /* ---- Deleting ---- */
 
-/* The three steps. `old` is what the check saw. */
+/* The three steps. `old` is what the check saw. Step 1 is also a test of the file system: on some,
+ * such as FAT, a rename does not set the change time, and so a new arrival looks old. */
 static int move_and_unlink(int folder, const char *name, int aside, const char *aside_name,
                            const struct stat *old) {
     struct stat moved;
     if (renameat(folder, name, aside, aside_name) < 0 ||
         fstatat(aside, aside_name, &moved, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
-    if (!is_unchanged(old, &moved))
-        return move_back(aside, aside_name, folder, name);
-    return unlinkat(aside, aside_name, 0) < 0 ? -1 : 1;
+    bool shows_arrival = !is_same_time(old->st_ctim, moved.st_ctim) || was_changed_by_sweep(old);
+    if (shows_arrival && is_unchanged(old, &moved))
+        return unlinkat(aside, aside_name, 0) < 0 ? -1 : 1;
+    if (move_back(aside, aside_name, folder, name) < 0)
+        return -1;
+    errno = ENOTSUP;
+    return shows_arrival ? 0 : -1;
 }
 
 /* The ID is the process and the time, so no other sweep has used it. A full disk has no room for a
@@ -138,6 +184,8 @@ int delete_if_old(int folder, const char *name, struct timespec cutoff) {
     if (result == 0 && file_is_old(&file, cutoff))
         result = delete_checked(folder, name, &file);
     int error = errno;
+    if (result == 1 && file.st_nlink > 1)
+        remember_links(held, file.st_nlink - 1);
     if (held >= 0)
         close(held);
     errno = error;

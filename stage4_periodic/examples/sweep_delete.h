@@ -11,8 +11,13 @@
 bool file_is_old(const struct stat *file, struct timespec cutoff);
 
 /* Returns 1 if the file was old and has been deleted, or 0 if it is not old after all.
- * EEXIST: a fresh file had to stay set aside, because another has taken its name. */
+ * EEXIST: a fresh file had to stay set aside, because another has taken its name.
+ * ENOTSUP: this file system does not record when a file arrives, so nothing can safely be deleted.
+ */
 int delete_if_old(int folder, const char *name, struct timespec cutoff);
+
+/* Frees what delete_if_old has noted about hard links. Call it at the end of each pass. */
+void forget_links(void);
 
 /* Whether this entry holds a file that delete_if_old set aside, and did not delete or put back. */
 bool is_set_aside(const char *name);

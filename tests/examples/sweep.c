@@ -110,6 +110,30 @@ static const char *just_arrived(void) {
     return OK;
 }
 
+static const char *hard_links(void) {
+    temp_folder("dir");
+    output_of("echo > dir/a; ln dir/a dir/b; ln dir/a dir/c; ln dir/a outside");
+    let_files_age();
+    expect_number("the files deleted",
+                  occurrences(process_run(SWEEP_ONCE("--delete"))->out.data, "deleted"), 3,
+                  "deleting one name sets the change time of the others");
+    expect_text("the files left", output_of("ls -A dir; ls outside"), "outside\n", NULL);
+    return OK;
+}
+
+static const char *no_arrival_time(void) {
+    temp_folder("dir");
+    modified_at(temp_file("dir/file", ""), 1);
+    struct command command = SWEEP_ONCE("--older-than", "3600", "--delete");
+    command.preload = stand_ins();
+    command.env = ARGS("LIKE_FAT=");
+    if (!command.preload)
+        skip("the stand-ins are for Linux");
+    expect_refusal(command, 1, "does not record when a file arrives");
+    expect_text("the files left", output_of("ls -A dir"), "file\n", NULL);
+    return OK;
+}
+
 /* ---- Which folder ---- */
 
 static struct process *start_sweeping(const char *path) {
@@ -370,6 +394,9 @@ const struct scenario sweep[] = {
     {"only-old-files", "links, subfolders, new files and all outside DIR are left alone",
      only_old_files, SWEEP},
     {"just-arrived", "a file that mv, cp -p or tar has just brought is fresh", just_arrived, SWEEP},
+    {"hard-links", "every old name of a file is deleted in one pass", hard_links, SWEEP},
+    {"no-arrival-time", "it deletes nothing where mv does not set the change time", no_arrival_time,
+     SWEEP},
     {"remade-folder", "each pass sweeps the folder that DIR names then", remade_folder, SWEEP},
     {"renamed-in-a-pass", "a pass ends when its folder is renamed", renamed_in_a_pass, SWEEP},
     {"planted-link", "a link put anywhere in DIR's path is not followed", planted_link, SWEEP},

@@ -3,6 +3,7 @@
  *   PAUSE_FOLDER   the first call that takes a file from its name pauses before it does, and after.
  *                  It makes the folder "before" or "after" in there, and waits until that is gone.
  *   DISK_IS_FULL   mkdirat fails with ENOSPC
+ *   LIKE_FAT       fstatat gives the modification time as the change time
  *   LIKE_XNU       accept drops the client when it meets EMFILE, and listen's queue holds 128 */
 #include <errno.h>
 #include <fcntl.h>
@@ -48,6 +49,13 @@ int unlinkat(int folder, const char *name, int flags) {
 int mkdirat(int folder, const char *name, mode_t mode) {
     errno = ENOSPC;
     return getenv("DISK_IS_FULL") ? -1 : (int)syscall(SYS_mkdirat, folder, name, mode);
+}
+
+int fstatat(int folder, const char *name, struct stat *file, int flags) {
+    int result = (int)syscall(SYS_newfstatat, folder, name, file, flags);
+    if (result == 0 && getenv("LIKE_FAT"))
+        file->st_ctim = file->st_mtim;
+    return result;
 }
 
 static int spare = -1; /* closed for a moment, to take a client out of the queue */

@@ -43,7 +43,12 @@ static const char *standalone(void) {
 
     const char *edited = format("%s/main.c", folder);
     file_write(edited, "mine", 4);
+    const char *old = format("%s/old.c", folder); /* an empty file, of an earlier version */
+    const char *hash = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+    file_write(old, "", 0);
+    file_write(format("%s/.copied/old.c", folder), hash, strlen(hash));
     build("standalone");
+    expect_true(!file_exists(old), "an unedited copy to go when its source has gone", NULL);
     expect_text("a copy that was edited", file_text(edited), "mine", "it was overwritten");
     return OK;
 }

@@ -23,11 +23,11 @@ static enum answer await_answer(const struct watcher *watcher, int64_t time) {
 }
 
 static const char *look(struct watcher *watcher) {
-    return ioloop_changes_look(&watcher->changes, ioloop_time(watcher->loop));
+    return ioloop_changes_check(&watcher->changes, ioloop_time(watcher->loop));
 }
 
 static int64_t time_to_next_look(const struct watcher *watcher) {
-    int64_t soon = watcher->changes.look_again_at;
+    int64_t soon = watcher->changes.check_again_at;
     return soon ? soon - ioloop_time(watcher->loop) : watcher->check_time;
 }
 
@@ -71,12 +71,12 @@ static int start_thread(struct watcher *watcher) {
 }
 
 int watcher_start(struct watcher *watcher) {
-    struct watch_list *files = &watcher->changes.files;
+    struct changes *files = &watcher->changes;
     watcher->changes.check_time = watcher->check_time;
-    if (ioloop_watch_add(files, watcher->page) == 0 && ioloop_watch_add_code(files) == 0 &&
+    if (ioloop_changes_watch(files, watcher->page) == 0 && ioloop_changes_watch_code(files) == 0 &&
         start_thread(watcher) == 0)
         return 0;
-    ioloop_watch_free(files);
+    ioloop_changes_free(files);
     return -1;
 }
 
@@ -84,5 +84,5 @@ void watcher_stop(struct watcher *watcher) {
     close(watcher->answers[1]);
     pthread_join(watcher->thread, NULL);
     close(watcher->answers[0]);
-    ioloop_watch_free(&watcher->changes.files);
+    ioloop_changes_free(&watcher->changes);
 }

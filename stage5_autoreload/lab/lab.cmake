@@ -1,5 +1,5 @@
 add_lab(FILES autoreload.c
-  REPLACES autoreload.c changes.c restart.c stamp.c watch.c
+  REPLACES autoreload.c changes.c
   HEADERS autoreload.h executable.h handover.h start_folder.h whole_file.h
     periodic.h ioloop.h
   PROGRAMS stage5_autoreload

@@ -2,9 +2,9 @@
  * it notes the call and fails. The scenarios use the real one. timespec_get and strcmp are replaced
  * too, to set the date and to count comparisons. */
 #include "autoreload.h"
+#include "changes.h"
 #include "fake_time.h"
 #include "handover.h"
-#include "watch.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -16,6 +16,10 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
 
 enum { CHECK_TIME = 10 };
 
@@ -85,12 +89,12 @@ static void check_twice_a_second(void) {
 
 /* Edits the file, and makes that seem `milliseconds` ago. */
 static void edit_earlier(long milliseconds) {
-    struct stamp stamp;
+    struct stat info;
     edit(NULL);
-    CHECK_EQUAL(ioloop_stamp_take(file, &stamp), 0);
-    long nanoseconds = stamp.changed.tv_nsec + milliseconds * 1000000;
-    date = (struct timespec){stamp.changed.tv_sec + nanoseconds / 1000000000,
-                             nanoseconds % 1000000000};
+    CHECK_EQUAL(stat(file, &info), 0);
+    long nanoseconds = info.st_ctim.tv_nsec + milliseconds * 1000000;
+    date =
+        (struct timespec){info.st_ctim.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
 }
 
 static void a_settled_change_reloads_at_the_check_that_finds_it(void) {
@@ -145,17 +149,17 @@ static void a_restless_file_is_reported_once_and_blocks_no_other(void) {
 
 static void watching_costs_the_same_for_each_of_many_files(void) {
     enum { FILES = 3000 };
-    struct watch_list list = {0};
+    struct changes list = {0};
     comparisons = 0;
     for (int i = 0; i < 2 * FILES; i++) {
         char path[sizeof other + 16];
         snprintf(path, sizeof path, "%s/%d", other, i % FILES);
-        CHECK_EQUAL(ioloop_watch_add(&list, path), 0);
+        CHECK_EQUAL(ioloop_changes_watch(&list, path), 0);
     }
     CHECK_EQUAL(list.count, FILES);
-    CHECK_EQUAL(ioloop_watch_add_code(&list), 0);
+    CHECK_EQUAL(ioloop_changes_watch_code(&list), 0);
     CHECK(comparisons < (size_t)10 * FILES);
-    ioloop_watch_free(&list);
+    ioloop_changes_free(&list);
 }
 
 static void a_failed_execv_is_tried_again_and_reported_once(void) {

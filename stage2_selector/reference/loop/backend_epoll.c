@@ -11,6 +11,7 @@
 
 #include "clock.h"
 #include "grow.h"
+#include "standard_fd.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -97,7 +98,7 @@ static int change_epoll(void *state, int fd, unsigned before, unsigned after) {
 static int make_new_list(struct epoller *epoller) {
     if (epoller->fd >= 0)
         close(epoller->fd);
-    epoller->fd = epoll_create1(EPOLL_CLOEXEC);
+    epoller->fd = ioloop_above_standard_fds(epoll_create1(EPOLL_CLOEXEC));
     if (epoller->fd < 0)
         return -1;
     for (int fd = 0; (size_t)fd < epoller->entry_count; fd++) {
@@ -114,8 +115,10 @@ static void *open_epoll(void) {
     struct epoller *epoller = calloc(1, sizeof *epoller);
     if (!epoller)
         return NULL;
-    epoller->fd = epoll_create1(EPOLL_CLOEXEC);
-    epoller->timer = epoller->fd < 0 ? -1 : timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    epoller->fd = ioloop_above_standard_fds(epoll_create1(EPOLL_CLOEXEC));
+    epoller->timer = epoller->fd < 0
+                         ? -1
+                         : ioloop_above_standard_fds(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
     if (epoller->timer >= 0 && change_epoll(epoller, epoller->timer, 0, SELECTOR_READ) == 0)
         return epoller;
     int error = errno;

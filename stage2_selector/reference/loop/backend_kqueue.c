@@ -5,11 +5,15 @@
 #if defined(__APPLE__) || defined(__FreeBSD__) || defined(IOLOOP_LIBKQUEUE)
 
 #include "clock.h"
+#include "standard_fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/event.h>
+#include <sys/select.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,13 +23,15 @@ enum { BATCH_MAX = 1024 };
 struct kqueuer {
     int fd;
     struct kevent found[BATCH_MAX];
+    unsigned char for_select[FD_SETSIZE]; /* the events wanted of each one that needs_select */
+    int select_count;                     /* how many of those there are */
 };
 
 static void *open_kqueue(void) {
-    struct kqueuer *kqueuer = malloc(sizeof *kqueuer);
+    struct kqueuer *kqueuer = calloc(1, sizeof *kqueuer);
     if (!kqueuer)
         return NULL;
-    kqueuer->fd = kqueue();
+    kqueuer->fd = ioloop_above_standard_fds(kqueue());
     if (kqueuer->fd < 0) {
         free(kqueuer);
         return NULL;
@@ -64,7 +70,28 @@ static int change_filter(struct kqueuer *kqueuer, int fd, unsigned event, unsign
     return -1;
 }
 
+/* macOS's kqueue refuses /dev/tty, and never reports the end of a named pipe. select does both.
+ * An unnamed pipe is on no device there, and works with kqueue. */
+static bool needs_select(int fd) {
+#ifdef __FreeBSD__
+    (void)fd;
+    return false;
+#else
+    struct stat info;
+    return fstat(fd, &info) == 0 &&
+           (S_ISFIFO(info.st_mode) ? info.st_dev != 0 : S_ISCHR(info.st_mode) && isatty(fd));
+#endif
+}
+
 static int change_kqueue(void *state, int fd, unsigned before, unsigned after) {
+    struct kqueuer *kqueuer = state;
+    if (fd < FD_SETSIZE && kqueuer->fd < FD_SETSIZE) {
+        bool was_selected = kqueuer->for_select[fd], is_selected = after && needs_select(fd);
+        kqueuer->for_select[fd] = is_selected ? (unsigned char)after : 0;
+        kqueuer->select_count += is_selected - was_selected;
+        before = was_selected ? 0 : before;
+        after = is_selected ? 0 : after;
+    }
     if (change_filter(state, fd, SELECTOR_READ, before, after) < 0)
         return -1;
     if (change_filter(state, fd, SELECTOR_WRITE, before, after) == 0)
@@ -81,8 +108,37 @@ static unsigned from_kqueue(const struct kevent *found) {
     return found->flags & EV_EOF && found->fflags != 0 ? events | SELECTOR_ERROR : events;
 }
 
+/* A kqueue is readable when it has something to report, so select can wait for the kqueue too. */
+static int wait_with_select(struct kqueuer *kqueuer, int64_t timeout, struct selector *selector) {
+    fd_set reads, writes;
+    FD_ZERO(&reads);
+    FD_ZERO(&writes);
+    FD_SET(kqueuer->fd, &reads);
+    for (int fd = 0; fd < FD_SETSIZE; fd++) {
+        if (kqueuer->for_select[fd] & SELECTOR_READ && fcntl(fd, F_GETFD) >= 0)
+            FD_SET(fd, &reads);
+        if (kqueuer->for_select[fd] & SELECTOR_WRITE && fcntl(fd, F_GETFD) >= 0)
+            FD_SET(fd, &writes);
+    }
+    struct timespec time = {timeout / SECOND, timeout % SECOND};
+    if (pselect(FD_SETSIZE, &reads, &writes, NULL, timeout < 0 ? NULL : &time, NULL) < 0)
+        return -1;
+    for (int fd = 0; fd < FD_SETSIZE; fd++) {
+        unsigned events = (FD_ISSET(fd, &reads) ? SELECTOR_READ : 0U) |
+                          (FD_ISSET(fd, &writes) ? SELECTOR_WRITE : 0U);
+        if (events && fd != kqueuer->fd)
+            selector_report(selector, fd, events);
+    }
+    return 0;
+}
+
 static int wait_kqueue(void *state, int64_t timeout, struct selector *selector) {
     struct kqueuer *kqueuer = state;
+    if (kqueuer->select_count > 0) {
+        if (wait_with_select(kqueuer, timeout, selector) < 0)
+            return -1;
+        timeout = 0;
+    }
     struct timespec time = {timeout / SECOND, timeout % SECOND};
     int count = kevent(kqueuer->fd, NULL, 0, kqueuer->found, BATCH_MAX, timeout < 0 ? NULL : &time);
     for (int i = 0; i < count; i++)

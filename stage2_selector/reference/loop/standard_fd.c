@@ -39,3 +39,11 @@ int ioloop_prepare_standard_fd(int fd) {
     bool shared = isatty(fd) ? !reopen_terminal(fd, flags) : has_copy(fd, flags);
     return !shared && fcntl(fd, F_SETFL, flags | O_NONBLOCK) < 0 ? -1 : 0;
 }
+
+int ioloop_above_standard_fds(int fd) {
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}

@@ -6,4 +6,9 @@
  * set. */
 int ioloop_prepare_standard_fd(int fd);
 
+/* A new descriptor gets the lowest free number. If standard input is closed, that is 0, and the
+ * program would read the loop's own descriptor. So this moves `fd` to 3 or above. Returns its
+ * number then, or -1 with errno set and `fd` closed. An `fd` of -1 is passed through. */
+int ioloop_above_standard_fds(int fd);
+
 #endif

@@ -2,6 +2,8 @@
  * awake writes a byte. The byte's value does not matter: it only ends the wait. */
 #include "waker.h"
 
+#include "standard_fd.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -18,8 +20,10 @@ int ioloop_waker_open(struct waker *waker, struct selector *selector) {
     int ends[2];
     if (pipe(ends) < 0)
         return -1;
-    *waker = (struct waker){.read_end = ends[0], .write_end = ends[1]};
-    if (selector_prepare_fd(ends[0]) < 0 || selector_prepare_fd(ends[1]) < 0 ||
+    waker->read_end = ioloop_above_standard_fds(ends[0]);
+    waker->write_end = ioloop_above_standard_fds(ends[1]);
+    if (waker->read_end < 0 || waker->write_end < 0 || selector_prepare_fd(waker->read_end) < 0 ||
+        selector_prepare_fd(waker->write_end) < 0 ||
         selector_register(selector, waker->read_end, SELECTOR_READ, drain_waker, NULL) < 0) {
         int error = errno;
         ioloop_waker_close(waker);

@@ -1,5 +1,6 @@
-/* Decides when to reload. It needs no thread and no child process: the check is a PeriodicCallback,
- * so it runs between the program's other callbacks and never in the middle of one. */
+/* Decides when to reload, and calls execv. It needs no thread and no child process: the check is a
+ * PeriodicCallback, so it runs between the program's other callbacks and never in the middle of
+ * one. */
 #include "autoreload.h"
 
 #include "changes.h"
@@ -7,9 +8,13 @@
 #include "grow.h"
 #include "handover.h"
 #include "periodic.h"
-#include "restart.h"
+#include "start_folder.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 struct hook {
     ioloop_callback *callback;
@@ -31,6 +36,50 @@ static struct reloader {
     bool in_hooks;
 } reloader;
 
+/* ---- Starting again ---- */
+
+/* Relative paths among the arguments must mean what they meant the first time. */
+static int exec_from_start_folder(void) {
+    const char *start_folder = ioloop_start_folder();
+    char folder[PATH_MAX];
+    bool moved =
+        getcwd(folder, sizeof folder) && *start_folder && strcmp(folder, start_folder) != 0;
+    if (chdir(start_folder) < 0 && moved)
+        return -1;
+    if (ioloop_handover_set_flags(0) == 0)
+        execv(ioloop_executable_path(), reloader.argv);
+
+    int error = errno;
+    ioloop_handover_set_flags(FD_CLOEXEC);
+    if (moved && chdir(folder) < 0)
+        return -1;
+    errno = error;
+    return -1;
+}
+
+/* Gives a signal its default action, as execv is about to. An ignored signal stays ignored. */
+static void stop_catching(int number, struct sigaction *saved) {
+    sigaction(number, NULL, saved);
+    if (saved->sa_handler != SIG_IGN)
+        signal(number, SIG_DFL);
+}
+
+/* A handler for Ctrl-C only sets a flag in memory, and execv would lose that flag. So remove the
+ * handlers first. An earlier signal has then stopped the loop, and a later one ends the process.
+ * Returns -1 with errno set if execv failed, or 0 if the loop was told to stop first. */
+static int restart(void) {
+    fflush(NULL); /* execv would throw away what is in stdio's buffers */
+    struct sigaction on_interrupt, on_terminate;
+    stop_catching(SIGINT, &on_interrupt);
+    stop_catching(SIGTERM, &on_terminate);
+    int result = ioloop_stopping(reloader.loop) ? 0 : exec_from_start_folder();
+    sigaction(SIGINT, &on_interrupt, NULL);
+    sigaction(SIGTERM, &on_terminate, NULL);
+    return result;
+}
+
+/* ---- Deciding when ---- */
+
 static void check_files(void *arg);
 
 static void set_pending(bool pending) {
@@ -41,12 +90,12 @@ static void set_pending(bool pending) {
         reloader.listener(pending, reloader.listener_arg);
 }
 
-/* Looks at every file again. Returns the path of one that should cause a reload now, or NULL. If
+/* Checks every file again. Returns the path of one that should cause a reload now, or NULL. If
  * there is no memory for the extra check, the next regular check does its work. */
 static const char *reason_to_reload(void) {
     int64_t now = ioloop_time(reloader.loop);
-    const char *changed = ioloop_changes_look(&reloader.changes, now);
-    int64_t soon = reloader.changes.look_again_at;
+    const char *changed = ioloop_changes_check(&reloader.changes, now);
+    int64_t soon = reloader.changes.check_again_at;
     ioloop_remove_timeout(reloader.loop, reloader.extra_check);
     if (soon && soon - now < reloader.changes.check_time)
         reloader.extra_check = ioloop_add_timeout(reloader.loop, soon, check_files, NULL);
@@ -63,13 +112,12 @@ static void reload(const char *changed) {
     reloader.in_hooks = false;
     if (!reloader.pending || reloader.holds > 0)
         return;
-    if (ioloop_changes_code_is_whole(&reloader.changes) &&
-        ioloop_restart(reloader.loop, reloader.argv) < 0)
+    if (ioloop_changes_code_is_whole(&reloader.changes) && restart() < 0)
         ioloop_changes_complain(&reloader.changes, ioloop_executable_path(), strerror(errno));
     set_pending(false);
 }
 
-/* The files are looked at once more, since a hold may have lasted through another edit. */
+/* The files are checked once more, since a hold may have lasted through another edit. */
 static void reload_if_free(void) {
     if (!reloader.pending || reloader.holds > 0 || reloader.in_hooks)
         return;
@@ -83,7 +131,7 @@ static void reload_if_free(void) {
 /* dlopen may have loaded another library. If it cannot be added now, the next check tries again. */
 static void check_files(void *arg) {
     (void)arg;
-    ioloop_watch_add_code(&reloader.changes.files);
+    ioloop_changes_watch_code(&reloader.changes);
     set_pending(reason_to_reload() != NULL);
     reload_if_free();
 }
@@ -97,7 +145,7 @@ int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time) {
     }
     struct periodic *checker = periodic_new(loop, check_time, check_files, NULL);
     /* The first stamps are taken now, so that an edit before the first check is seen. */
-    if (!checker || ioloop_watch_add_code(&reloader.changes.files) < 0 ||
+    if (!checker || ioloop_changes_watch_code(&reloader.changes) < 0 ||
         ioloop_handover_prepare() < 0 || periodic_start(checker) < 0) {
         periodic_free(checker);
         return -1;
@@ -110,7 +158,7 @@ int autoreload_start(struct ioloop *loop, char **argv, int64_t check_time) {
 }
 
 int autoreload_watch(const char *path) {
-    return ioloop_watch_add(&reloader.changes.files, path);
+    return ioloop_changes_watch(&reloader.changes, path);
 }
 
 int autoreload_add_hook(ioloop_callback *hook, void *arg) {
@@ -147,7 +195,7 @@ void autoreload_stop(void) {
     periodic_free(reloader.checker);
     if (reloader.extra_check)
         ioloop_remove_timeout(reloader.loop, reloader.extra_check);
-    ioloop_watch_free(&reloader.changes.files);
+    ioloop_changes_free(&reloader.changes);
     ioloop_handover_forget();
     free(reloader.hooks);
     reloader = (struct reloader){0};

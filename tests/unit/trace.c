@@ -2,6 +2,7 @@
 #include "fake_time.h"
 #include "labels.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,6 +54,27 @@ static void it_names_the_timeout_that_a_wait_is_for(void) {
     const char *trace = end();
     CHECK(strstr(trace, "wait  up to 1.000 ms: the next timeout is stop\n"));
     CHECK(strstr(trace, "woke  after 1.000 ms: the deadline\n"));
+}
+
+/* The first wait ends as one does after a signal, and the second as after a stale epoll entry. */
+static int end_early(struct selector *selector, int64_t timeout) {
+    (void)selector, (void)timeout;
+    static int waits;
+    if (++waits == 1)
+        errno = EINTR;
+    else
+        ioloop_stop(loop);
+    return 0;
+}
+
+static void it_blames_a_signal_only_if_there_was_one(void) {
+    begin("1");
+    fake_clock_replace_wait(end_early);
+    run();
+    fake_clock_replace_wait(NULL);
+    const char *trace = end();
+    CHECK(strstr(trace, "turn 1   woke  after 0.000 ms: a signal\n"));
+    CHECK(strstr(trace, "turn 2   woke  after 0.000 ms: nothing is ready, and the cause is not"));
 }
 
 static void *add_from_afar(void *arg) {
@@ -150,5 +172,6 @@ int main(int argc, char **argv) {
         argc, argv, NULL, NULL, TEST(it_tells_each_wait_each_run_and_where_that_came_from),
         TEST(it_names_the_timeout_that_a_wait_is_for), TEST(it_names_the_waker_and_other_threads),
         TEST(it_names_descriptors_and_their_events), TEST(work_that_never_runs_is_never_traced),
-        TEST(it_shows_labels), TEST(it_is_off_unless_asked_for));
+        TEST(it_shows_labels), TEST(it_blames_a_signal_only_if_there_was_one),
+        TEST(it_is_off_unless_asked_for));
 }

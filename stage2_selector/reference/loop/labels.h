@@ -19,6 +19,10 @@ void ioloop_label_fd(int fd, const char *label);
 /* Labels the next piece of work that this thread schedules. Call it just before. */
 void ioloop_label_next(const char *label);
 
+/* Records what this thread is doing now for the thing with that label, such as "sends the reply".
+ * The stepper shows the text as a step, after the name of the function or thread. */
+void ioloop_note(const char *label, const char *text);
+
 /* Whether the trace or the recording is on. Ask it before making a label that takes some work. */
 bool ioloop_labels_wanted(void);
 

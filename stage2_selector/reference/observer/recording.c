@@ -2,12 +2,21 @@
 #include "recording.h"
 
 #include "clock.h"
-#include "observer.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#define st_mtim st_mtimespec
+#define read_program_path(path, size) (_NSGetExecutablePath(path, &(uint32_t){size}) == 0)
+#else
+#define read_program_path(path, size) (readlink("/proc/self/exe", path, size) > 0)
+#endif
 
 enum { FORMAT_VERSION = 1 };
 
@@ -15,6 +24,7 @@ static char text[64 * 1024]; /* the event being written; every value has a limit
 static size_t used;
 static int64_t last_id, event_time;
 static int event_thread;
+static long event_process;
 
 __attribute__((format(printf, 1, 2))) static void put(const char *format, ...) {
     if (!ioloop_recording_is_on())
@@ -106,7 +116,7 @@ void ioloop_record_end_list(void) {
 /* ---- Events ---- */
 
 static void put_head(char type, const char *title) {
-    put(",\n{\"ph\":\"%c\",\"tid\":%d,\"pid\":%ld,\"ts\":", type, event_thread, (long)getpid());
+    put(",\n{\"ph\":\"%c\",\"tid\":%d,\"pid\":%ld,\"ts\":", type, event_thread, event_process);
     put_time(event_time);
     put(",\"cat\":\"ioloop\",\"name\":");
     put_string(title);
@@ -124,21 +134,6 @@ void ioloop_record_begin_at(char type, const char *title, const char *event, int
     put(",\"args\":{\"event\":\"%s\"", event);
 }
 
-void ioloop_record_begin(char type, const char *title, const char *event) {
-    const struct observed_thread *thread = &ioloop_this_thread;
-    if (!ioloop_recording_is_on())
-        return;
-    if (ioloop_selector_user)
-        ioloop_selector_user->catch_up();
-    ioloop_record_begin_at(type, title, event, ioloop_thread_number(), ioloop_clock());
-    if (thread->has_selector) {
-        ioloop_record_number("turn", thread->turns_ended + 1);
-        ioloop_record_text("phase", thread->phase);
-    }
-    if (thread->current.id && type != 'B' && type != 'E')
-        ioloop_record_number("by", thread->current.id);
-}
-
 static void write_event(void) {
     if (!ioloop_recording_is_on())
         return;
@@ -148,8 +143,7 @@ static void write_event(void) {
         ioloop_record_number("limit", ioloop_recording_limit());
         put("}}");
     }
-    ioloop_marks_write(event_time);
-    ioloop_recording_write(text, used, is_full);
+    ioloop_recording_write(text, used, event_time, is_full);
 }
 
 void ioloop_record_end(void) {
@@ -170,7 +164,19 @@ int64_t ioloop_recording_new_id(void) {
     return ++last_id;
 }
 
-bool ioloop_recording_open(void) {
+/* ---- The first events ---- */
+
+/* With these the stepper finds the program's source, and sees whether that has changed since. */
+static void record_program(void) {
+    char path[PATH_MAX] = "";
+    struct stat info;
+    if (!read_program_path(path, sizeof path - 1) || stat(path, &info) < 0)
+        return;
+    ioloop_record_text("program", path);
+    ioloop_record_time("built", info.st_mtim.tv_sec * SECOND + info.st_mtim.tv_nsec);
+}
+
+bool ioloop_recording_open(int thread) {
     static bool has_tried;
     struct earlier_events earlier = {0};
     if (has_tried || !ioloop_recording_is_wanted())
@@ -178,17 +184,22 @@ bool ioloop_recording_open(void) {
     has_tried = true;
     if (!ioloop_recording_open_file(&earlier))
         return false;
-    ioloop_marks_open();
     last_id += earlier.size; /* each earlier id took more than one byte of the file */
     int64_t now = ioloop_clock();
-    while (earlier.unfinished_count > 0) {
-        int thread = earlier.unfinished_threads[--earlier.unfinished_count];
-        ioloop_record_begin_at('E', "", "cut", thread, now); /* with no name, it ends any "B" */
+    event_process = earlier.process;
+    while (earlier.unfinished_count > 0) { /* an "E" with no name ends any "B" */
+        ioloop_record_begin_at('E', "", "cut",
+                               earlier.unfinished_threads[--earlier.unfinished_count], now);
         ioloop_record_end();
     }
+    event_process = getpid();
     const char *event = earlier.size > 0 ? "exec" : "recording";
-    ioloop_record_begin_at('i', event, event, ioloop_thread_number(), now);
+    ioloop_record_begin_at('i', event, event, thread, now);
     ioloop_record_number("version", FORMAT_VERSION);
+    ioloop_record_text("launch", ioloop_recording_launch());
+    if (earlier.size > 0 && earlier.process != event_process)
+        ioloop_record_number("new_process", 1);
+    record_program();
     ioloop_record_end();
     return ioloop_recording_is_on();
 }

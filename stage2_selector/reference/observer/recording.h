@@ -9,16 +9,15 @@
 
 /* ---- recording.c: events. These write nothing while there is no recording. ---- */
 
-/* Starts the recording, or continues it after an exec. Only the first call does anything. Returns
- * whether there is a recording. */
-bool ioloop_recording_open(void);
+/* Starts the recording, or continues that of an earlier program. Only the first call does anything.
+ * Returns whether there is a recording. `thread` is the caller's number. */
+bool ioloop_recording_open(int thread);
 
 /* A number that nothing else in the recording has, even before an exec. */
 int64_t ioloop_recording_new_id(void);
 
 /* An event is a begin, any number of values, and an end. `type` is its "ph" and `title` its "name".
- * The second form is for something that happened earlier, perhaps on another thread. */
-void ioloop_record_begin(char type, const char *title, const char *event);
+ */
 void ioloop_record_begin_at(char type, const char *title, const char *event, int thread,
                             int64_t time);
 void ioloop_record_end(void);
@@ -41,10 +40,15 @@ void ioloop_record_end_list(void);
 bool ioloop_recording_is_wanted(void);
 bool ioloop_recording_is_on(void);
 
-/* What an earlier program in this process left in the file. */
+/* The id that this program shares with those that it starts, or that started it. */
+const char *ioloop_recording_launch(void);
+
+/* What the earlier programs of this launch left in the file. */
+enum { UNFINISHED_MAX = 64 };
 struct earlier_events {
-    int64_t size;               /* in bytes; 0 for a new recording */
-    int unfinished_threads[64]; /* one for each "B" event that has no "E" */
+    int64_t size;                           /* in bytes; 0 for a new recording */
+    long process;                           /* the PID in the last event */
+    int unfinished_threads[UNFINISHED_MAX]; /* one for each "B" event that has no "E" */
     size_t unfinished_count;
 };
 
@@ -57,14 +61,8 @@ bool ioloop_recording_has_room(size_t size);
 /* `text` is one or more events, each after a comma and a newline. It is changed, and must have
  * RECORDING_SPARE bytes of room after `size`. With `is_last`, the recording ends for good. */
 enum { RECORDING_SPARE = 4 };
-void ioloop_recording_write(char *text, size_t size, bool is_last);
+void ioloop_recording_write(char *text, size_t size, int64_t time, bool is_last);
 
 void ioloop_recording_close(void);
-
-/* ---- output_marks.c: marks in the program's output, which only the stepper asks for ---- */
-
-void ioloop_marks_open(void);
-void ioloop_marks_write(int64_t time);
-void ioloop_marks_close(void);
 
 #endif

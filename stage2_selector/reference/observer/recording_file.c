@@ -1,35 +1,45 @@
 /* The recording's file. Each write goes over the closing bracket and ends with a new one, so the
  * file is whole JSON however the program ends.
  *
- * The first process to open the file owns it, and notes "PID:PATH" in its environment. After an
- * exec the PID is the same, so the new program continues. A child has another PID, and stays out.
- * A lock on the file keeps out any process that is not a child. */
+ * Three things decide who may write to it:
+ *
+ * - A launch is a program that was started with IOLOOP_RECORD, and all that it starts. They share
+ *   an id in their environment. A file that has this id is continued, and any other is replaced.
+ * - The process that opens the file notes "PID:PATH" in its environment. After an exec the PID is
+ *   the same. A child has another PID, and so it stays out.
+ * - A lock on the file keeps out every other process while this one runs. */
 #include "recording.h"
 
+#include "standard_fd.h"
 #include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SETTING "IOLOOP_RECORD"
+#define LAUNCH "IOLOOP_RECORD_LAUNCH"
 #define OWNER "IOLOOP_RECORD_OWNER"
 #define END "\n]\n"
 #define FINAL_END "]\n\n" /* the same to JSON, but it tells the next program not to continue */
 
 enum { SIZE_LIMIT = 64 * 1024 * 1024, ROOM_FOR_NOTE = 256, END_SIZE = sizeof END - 1 };
 
+enum { TERMINALS_MAX = 2 };
 enum { NOBODY = -1 }; /* the owner of a file that could not be opened */
 
 static int file = -1;
 static int64_t events_size, limit; /* the first leaves out the END */
 static char path[PATH_MAX];
+static int terminals[TERMINALS_MAX], terminal_count;
 
 static void give_up(const char *reason) {
     fputs("ioloop: cannot record to ", stderr);
@@ -51,10 +61,54 @@ void ioloop_recording_close(void) {
     if (file >= 0)
         close(file);
     file = -1;
-    ioloop_marks_close();
+    while (terminal_count > 0)
+        close(terminals[--terminal_count]);
+}
+
+/* ---- Marks ----
+ *
+ * The stepper must know between which two events each piece of output was printed. So it names, in
+ * IOLOOP_RECORD_MARKS, the terminals on which it reads the output, with a colon between them. We
+ * write a mark to those with each event, and the stepper takes the marks out again. */
+
+static void open_terminals(void) {
+    const char *names = getenv("IOLOOP_RECORD_MARKS");
+    while (names && *names && terminal_count < TERMINALS_MAX) {
+        char name[PATH_MAX];
+        size_t length = strcspn(names, ":");
+        snprintf(name, sizeof name, "%.*s", (int)length, names);
+        names += length + (names[length] == ':');
+        int fd = open(name, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+        if (fd >= 0)
+            terminals[terminal_count++] = fd;
+    }
+}
+
+static void write_marks(int64_t time) {
+    for (int i = 0; i < terminal_count; i++) {
+        char mark[64];
+        int size = snprintf(mark, sizeof mark, "\033_ioloop %020" PRId64 "\033\\", time);
+        while (write(terminals[i], mark, (size_t)size) < 0 && errno == EINTR)
+            continue;
+    }
 }
 
 /* ---- Opening ---- */
+
+/* It runs before main, since a supervisor starts its children without ever making a loop. */
+__attribute__((constructor)) static void note_launch(void) {
+    struct timespec now;
+    if (!ioloop_recording_is_wanted() || !timespec_get(&now, TIME_UTC))
+        return;
+    char id[64];
+    snprintf(id, sizeof id, "%ld-%lld.%ld", (long)getpid(), (long long)now.tv_sec, now.tv_nsec);
+    setenv(LAUNCH, id, false);
+}
+
+const char *ioloop_recording_launch(void) {
+    const char *id = getenv(LAUNCH);
+    return id ? id : "";
+}
 
 /* The PID of the process that owns the file, or 0 if the environment names none. */
 static long find_owner(const char *setting) {
@@ -78,40 +132,47 @@ static bool note_owner(long owner) {
     return setenv(SETTING, path, 1) == 0 && setenv(OWNER, note, 1) == 0;
 }
 
-/* Returns whether the file may be continued. */
-static bool read_earlier(struct earlier_events *earlier) {
-    FILE *stream = fopen(path, "r");
-    if (!stream)
-        return false;
+/* Keeps the list of threads that are inside a run or a wait. */
+static void follow_event(struct earlier_events *earlier, const char *line) {
+    const char *type = strstr(line, "\"ph\":\""), *tid = strstr(line, "\"tid\":"),
+               *pid = strstr(line, "\"pid\":");
+    if (!type || !tid || !pid)
+        return;
+    type += strlen("\"ph\":\"");
+    earlier->process = strtol(pid + strlen("\"pid\":"), NULL, 10);
+    int thread = (int)strtol(tid + strlen("\"tid\":"), NULL, 10);
     int *threads = earlier->unfinished_threads;
-    size_t most = sizeof earlier->unfinished_threads / sizeof *threads;
-    char line[256] = "";
-    while (fgets(line, sizeof line, stream)) {
-        bool begins = strncmp(line, "{\"ph\":\"B\"", strlen("{\"ph\":\"B\"")) == 0;
-        if (!begins && strncmp(line, "{\"ph\":\"E\"", strlen("{\"ph\":\"E\"")) != 0)
-            continue;
-        int thread = (int)strtol(line + strcspn(line, "0123456789"), NULL, 10);
-        if (begins && earlier->unfinished_count < most)
-            threads[earlier->unfinished_count++] = thread;
-        for (size_t i = 0; !begins && i < earlier->unfinished_count; i++) {
-            if (threads[i] == thread) {
-                threads[i] = threads[--earlier->unfinished_count];
-                break;
-            }
+    if (*type == 'B' && earlier->unfinished_count < UNFINISHED_MAX)
+        threads[earlier->unfinished_count++] = thread;
+    for (size_t i = 0; *type == 'E' && i < earlier->unfinished_count; i++) {
+        if (threads[i] == thread) {
+            threads[i] = threads[--earlier->unfinished_count];
+            break;
         }
     }
-    earlier->size = ftell(stream);
+}
+
+/* Fills in `earlier` if the file is from this launch. Returns false if that recording has ended. */
+static bool read_earlier(struct earlier_events *earlier) {
+    struct stat info;
+    FILE *stream = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "r") : NULL;
+    if (!stream)
+        return true;
+    char line[512], launch[128];
+    snprintf(launch, sizeof launch, "\"launch\":\"%s\"", ioloop_recording_launch());
+    size_t size = fread(line, 1, sizeof line - 1, stream); /* the first event begins in these */
+    line[size] = '\0';
+    bool is_ours = strstr(line, launch) && fseek(stream, 0, SEEK_SET) == 0;
+    while (is_ours && fgets(line, sizeof line, stream))
+        follow_event(earlier, line);
+    earlier->size = is_ours ? info.st_size : 0;
     fclose(stream);
-    return strcmp(line, "]\n") == 0;
+    return !is_ours || strcmp(line, "]\n") == 0;
 }
 
 /* Returns NULL, or what went wrong. O_NONBLOCK is for a FIFO, whose open would wait. */
 static const char *open_and_lock(bool is_new) {
-    int opened = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
-    if (opened < 0)
-        return strerror(errno);
-    file = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* never a closed stdout's number */
-    close(opened);
+    file = ioloop_above_standard_fds(open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666));
     struct stat info;
     if (file < 0 || fstat(file, &info) < 0)
         return strerror(errno);
@@ -128,24 +189,27 @@ bool ioloop_recording_open_file(struct earlier_events *earlier) {
     if (!setting)
         return false;
     snprintf(path, sizeof path, "%s", setting);
+    note_launch(); /* in case the program has set IOLOOP_RECORD itself */
     long owner = find_owner(setting);
-    if (owner != 0 && (owner != getpid() || !read_earlier(earlier)))
+    if ((owner != 0 && owner != getpid()) || !read_earlier(earlier))
         return false; /* it is not ours, or an earlier program has said why it stopped */
 
     struct rlimit most; /* a write past `ulimit -f` would kill the program */
     bool is_lower = getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < SIZE_LIMIT;
     limit = is_lower ? (int64_t)most.rlim_cur : SIZE_LIMIT;
-    events_size = owner ? earlier->size - END_SIZE : 0;
+    events_size = earlier->size ? earlier->size - END_SIZE : 0;
 
     const char *problem = make_path_absolute(setting);
     if (!problem)
-        problem = open_and_lock(owner == 0);
+        problem = open_and_lock(earlier->size == 0);
     if (!problem && !ioloop_recording_has_room(0))
         problem = strerror(EFBIG);
     if (!note_owner(problem ? NOBODY : getpid()) && !problem)
         problem = strerror(errno);
     if (problem)
         give_up(problem);
+    else
+        open_terminals();
     return !problem;
 }
 
@@ -169,7 +233,8 @@ static bool write_at(int64_t offset, const char *bytes, size_t size) {
     return true;
 }
 
-void ioloop_recording_write(char *text, size_t size, bool is_last) {
+void ioloop_recording_write(char *text, size_t size, int64_t time, bool is_last) {
+    write_marks(time);
     if (events_size == 0)
         *text = '['; /* in place of the comma */
     memcpy(text + size, is_last ? FINAL_END : END, sizeof END);

@@ -9,6 +9,7 @@ IOLOOP_BEGIN_PUBLIC
 struct ioloop *ioloop_instance_observed(void);
 int ioloop_start_observed(struct ioloop *loop);
 void ioloop_stop_observed(struct ioloop *loop);
+void ioloop_stop_named(struct ioloop *loop, const char *caller);
 void ioloop_close_observed(struct ioloop *loop);
 int ioloop_add_callback_named(struct ioloop *loop, ioloop_callback *callback, void *arg,
                               const char *name);
@@ -30,7 +31,8 @@ IOLOOP_END_PUBLIC
 #ifndef IOLOOP_IMPLEMENTATION
 #define ioloop_instance ioloop_instance_observed
 #define ioloop_start ioloop_start_observed
-#define ioloop_stop ioloop_stop_observed
+#define ioloop_stop ioloop_stop_observed /* a function, so that a program can take its address */
+#define ioloop_stop_observed(loop) ioloop_stop_named(loop, __func__)
 #define ioloop_close ioloop_close_observed
 #define ioloop_add_callback(...)                                                                   \
     ioloop_add_callback_named(__VA_ARGS__, IOLOOP_CALL_SITE(#__VA_ARGS__))

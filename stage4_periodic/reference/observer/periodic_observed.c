@@ -3,7 +3,7 @@
 #define PERIODIC_IMPLEMENTATION /* here, the plain names mean the real calls */
 #include "periodic.h"
 
-#include "loop_observer.h"
+#include "observer.h"
 #include "recording.h"
 
 #include <stdlib.h>
@@ -26,11 +26,11 @@ static struct work *record(const char *event, const struct periodic *periodic) {
 
 /* A timeout that the program's function adds is its own, and no part of the periodic. */
 static void stand_in(void *arg) {
-    const struct work *work = arg, *outer = ioloop_whole_work;
+    const struct work *work = arg, *outer = ioloop_this_thread.whole;
     record("beat", work->owner);
-    ioloop_whole_work = NULL;
+    ioloop_this_thread.whole = NULL;
     ((ioloop_callback *)work->function)(work->arg);
-    ioloop_whole_work = outer;
+    ioloop_this_thread.whole = outer;
 }
 
 struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
@@ -54,10 +54,10 @@ struct periodic *periodic_new_named(struct ioloop *loop, int64_t interval,
 }
 
 int periodic_start_observed(struct periodic *periodic) {
-    const struct work *outer = ioloop_whole_work;
-    ioloop_whole_work = record("start periodic", periodic);
+    const struct work *outer = ioloop_this_thread.whole;
+    ioloop_this_thread.whole = record("start periodic", periodic);
     int result = periodic_start(periodic);
-    ioloop_whole_work = outer;
+    ioloop_this_thread.whole = outer;
     return result;
 }
 

@@ -44,11 +44,11 @@ static void write_state(void) {
     fputs("}\n", states);
 }
 
-void watched_write(char *text, size_t size, bool is_last);
+void watched_write(char *text, size_t size, int64_t time, bool is_last);
 
 /* A callback is recorded just before it is added or run, so its state is written by our own code
  * just after. A stop and its byte are recorded just before the next event, and share its state. */
-void watched_write(char *text, size_t size, bool is_last) {
+void watched_write(char *text, size_t size, int64_t time, bool is_last) {
     static bool follows_stop;
     bool is_stop = strstr(text, "\"event\":\"stop\"");
     bool is_early = is_stop || strstr(text, "\"kind\":\"callback\"") ||
@@ -56,7 +56,7 @@ void watched_write(char *text, size_t size, bool is_last) {
     follows_stop = is_stop;
     for (size_t i = 0; i < size; i++)
         events_written += text[i] == '\n';
-    ioloop_recording_write(text, size, is_last);
+    ioloop_recording_write(text, size, time, is_last);
     if (!is_early)
         write_state();
 }

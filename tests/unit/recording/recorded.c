@@ -102,6 +102,27 @@ static void idle(void *arg) {
     fflush(stdout);
 }
 
+static void signalled(void *arg) {
+    idle(arg);
+    raise(SIGTERM);
+}
+
+/* With no loop of its own, it runs one child after another. Each ends in the middle of a run. */
+static int supervise(void) {
+    for (int i = 0; i < 3; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            execl(arguments[0], arguments[0], i < 2 ? "quit" : "chain", (char *)NULL);
+        must(child > 0 && waitpid(child, NULL, 0) == child);
+    }
+    return 0;
+}
+
+static void quit(void *arg) {
+    (void)arg;
+    execlp("true", "true", (char *)NULL);
+}
+
 static void flood(void *arg) {
     for (int i = 0; i < 2000; i++)
         ioloop_remove_timeout(loop, ioloop_call_later(loop, 0, finish, arg));
@@ -112,12 +133,12 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         ioloop_callback *callback;
-    } programs[] = {{"chain", chain},
-                    {"restart", restart},
-                    {"children", children},
-                    {"idle", idle},
+    } programs[] = {{"chain", chain}, {"restart", restart},     {"children", children},
+                    {"idle", idle},   {"signalled", signalled}, {"quit", quit},
                     {"flood", flood}};
     arguments = argv;
+    if (argc > 1 && strcmp(argv[1], "supervise") == 0)
+        return supervise();
     must(argc > 1 && (loop = ioloop_instance()));
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
         if (strcmp(argv[1], programs[i].name) == 0)

@@ -30,16 +30,17 @@ static const char *read_recording(void) {
     expect_true(starts_with(text, "[\n") &&
                     (ends_with(text, "}\n]\n") || ends_with(text, "}]\n\n")),
                 "a whole JSON array", NULL);
-    expect_contains("the first event", lines.items[1], EVENT("recording") ",\"version\":1}", NULL);
-    expect_number("the number of events", occurrences(text, "},\n{") + 1,
-                  occurrences(text, format(",\"pid\":%s,", value_in(text, "pid"))),
-                  "another process wrote to the file");
+    expect_contains("the first event", lines.items[1], EVENT("recording") ",\"version\":1,", NULL);
+    const char *pid = value_in(text, "pid");
     double time = 0;
     for (size_t i = 1; i < lines.count && *lines.items[i] == '{'; i++) {
         const char *line = lines.items[i], *type = value_in(line, "ph"), *id = value_in(line, "id");
         double next = strtod(value_in(line, "ts"), NULL);
         expect_true(next >= time, "times that never go back", line);
         time = next;
+        if (*value_in(line, "new_process"))
+            pid = value_in(line, "pid");
+        expect_text("the PID", value_in(line, "pid"), pid, "another process wrote to the file");
         if (*id)
             expect_true(is_listed(flows, id) == (type[1] != 's'), "one start for each flow", line);
         if (type[1] == 's')
@@ -120,6 +121,23 @@ static const char *across_exec(void) {
 static const char *children(void) {
     const char *text = record(ARGS("children"));
     expect_number("the number of loops", occurrences(text, EVENT("open loop")), 1, NULL);
+    return OK;
+}
+
+static const char *supervised(void) {
+    record(ARGS("chain", "an older launch"));
+    const char *text = record(ARGS("supervise"));
+    expect_number("the number of loops", occurrences(text, EVENT("open loop")), 3,
+                  "a child erased what the one before it had recorded");
+    expect_number("the number of new processes", occurrences(text, "\"new_process\":1"), 2, NULL);
+    expect_lacks("the recording", text, "an older launch", NULL);
+    return OK;
+}
+
+static const char *stop_from_signal(void) {
+    const char *stop = line_with(record(ARGS("signalled")), EVENT("stop"));
+    expect_lacks("the stop", stop, "\"by\"", "the callback was only interrupted");
+    expect_text("what stopped the loop", value_in(stop, "function"), "\"stop_on_signal\"", NULL);
     return OK;
 }
 
@@ -208,6 +226,8 @@ static const struct scenario recording[] = {
     {"labels", "any label makes valid JSON", labels_stay_text, RECORDED},
     {"exec", "it continues across execv", across_exec, RECORDED},
     {"children", "a child process does not write to it", children, RECORDED},
+    {"supervisor", "but each child of a supervisor continues it", supervised, RECORDED},
+    {"stop", "a signal handler's stop is not blamed on a callback", stop_from_signal, RECORDED},
     {"two-at-once", "a second program leaves the first one's file alone", two_at_once, RECORDED},
     {"kill", "it is whole after SIGKILL", after_a_kill, RECORDED},
     {"full", "it stops with a note at its limit", full, RECORDED},

@@ -1,8 +1,8 @@
 # In the check, these calls go to exercises/fake_network.c.
-set(faked resolve freeaddrinfo socket setsockopt getsockopt connect send write recv read poll close)
-list(TRANSFORM faked REPLACE "^(.+)$" "-D\\1=fake_\\1")
+intercept(flags fake
+  resolve freeaddrinfo socket setsockopt getsockopt connect send write recv read poll close)
 
 add_lab(FILES blocking_fetch.c REPLACES blocking_fetch.c PROGRAMS stage1_blocking
   HEADERS blocking_fetch.h transfer.h status.h url.h
     resolve.h clock.h
-  CHECK_FLAGS -U_FORTIFY_SOURCE ${faked})
+  CHECK_FLAGS ${flags})

@@ -3,6 +3,7 @@
 
 #include "clock.h"
 #include "fake_url.h"
+#include "fault.h"
 #include "part.h"
 #include "selector_fetch.h"
 
@@ -145,9 +146,9 @@ void cancelled(void) {
 void fetch_no_memory(void) {
     for (int nth = 1;; nth++) {
         begin();
-        refuse_allocation(nth);
+        fault_inject("malloc", nth, ENOMEM);
         struct fake_url *url = get((struct fake_host){.addresses = {{NEVER}}});
-        bool is_short = has_refused();
+        bool is_short = fault_clear();
         expect_case("allocation number %d fails, counting from the call of fetch_get", nth);
         if (is_short)
             expect_outcome(

@@ -2,10 +2,13 @@
 #include "check.h"
 
 #include "clock.h"
+#include "fault.h"
 #include "part.h"
+#include "selector.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +22,28 @@ struct probe {
 
 static struct selector *selector;
 static struct probe a, b;
+
+/* The selector's calls of poll come to instant_poll, which notes the timeout and never sleeps. */
+static struct polls {
+    int count, first_timeout, last_timeout;
+    int entries;   /* in the latest list, leaving out any with a negative descriptor */
+    short revents; /* if not 0, every entry gets just these */
+} polls;
+
+int instant_poll(struct pollfd *list, nfds_t count, int milliseconds);
+int instant_poll(struct pollfd *list, nfds_t count, int milliseconds) {
+    if (polls.count++ == 0)
+        polls.first_timeout = milliseconds;
+    polls.last_timeout = milliseconds;
+    if (fault_for("poll"))
+        return -1;
+    polls.entries = 0;
+    for (nfds_t i = 0; i < count; i++) {
+        polls.entries += list[i].fd >= 0;
+        list[i].revents = (short)(list[i].fd < 0 ? 0 : polls.revents);
+    }
+    return polls.revents ? polls.entries : poll(list, count, 0);
+}
 
 static const char *in_words(unsigned events) {
     static const char *const names[] = {"nothing", "READ", "WRITE", "READ and WRITE"};
@@ -166,10 +191,12 @@ void bad_arguments(void) {
 
 static struct probe copies[MANY];
 
-/* Copies of a's socket, as many as this machine allows. */
+/* Copies of a's socket, as many as this machine allows. The reference's other back ends get fewer:
+ * select has a limit, and epoll and kqueue report a crowd in batches. */
 static int open_copies(void) {
     long room = raise_descriptor_limit() - 50;
-    int count = room < MANY ? (int)room : MANY;
+    int most = strcmp(selector_backend_name(selector), "poll") == 0 ? MANY : 700;
+    int count = room < most ? (int)room : most;
     for (int i = 0; i < count; i++)
         must((copies[i].fd = dup(a.fd)) >= 0, "dup");
     expect_case("%d descriptors", count);
@@ -202,9 +229,9 @@ void no_memory(void) {
     int count = open_copies();
     for (int i = 0; i < count; i++) {
         for (int nth = 1;; nth++) {
-            refuse_allocation(nth);
+            fault_inject("malloc", nth, ENOMEM);
             int result = selector_register(selector, copies[i].fd, READ, record, &copies[i]);
-            bool is_short = has_refused();
+            bool is_short = fault_clear();
             expect_result(is_short ? "selector_register, when memory is short,"
                                    : "selector_register",
                           result, is_short ? ENOMEM : 0,
@@ -292,7 +319,7 @@ void many_ready(void) {
 void failed_poll(void) {
     begin();
     watch(&a, WRITE);
-    polls.next_error = ENOMEM;
+    fault_inject("poll", 1, ENOMEM);
     expect_result("selector_select, when poll fails,", selector_select(selector, 0), ENOMEM,
                   "return -1, and leave errno as poll set it");
     expect_turn(WRITE, 0, "the failure changed the table");
@@ -345,7 +372,8 @@ void signalled(void) {
     for (int ready = 0; ready <= 1; ready++) {
         expect_case("poll fails with EINTR, and %s",
                     ready ? "a byte has just come" : "all is quiet");
-        polls = (struct polls){.next_error = EINTR};
+        polls = (struct polls){0};
+        fault_inject("poll", 1, EINTR);
         expect_number("the result of selector_select", selector_select(selector, 9 * SECOND), ready,
                       "after EINTR, look again with a timeout of 0, and return what that finds");
         if (polls.count > 1)

@@ -10,7 +10,7 @@
 /* A real clock does not start at 0. This time is too large for an int or a double to hold. */
 #define LONG_UPTIME (200 * DAY + 7)
 
-/* The time now. Unlike ioloop_time under unkind.h, it never moves the clock. */
+/* The time now. Unlike ioloop_time under loop_stubs.h, it never moves the clock. */
 int64_t loop_time(void);
 
 /* Runs the loop for a day, in which it must do what is ready and then sleep without a break. */

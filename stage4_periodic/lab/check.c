@@ -3,8 +3,8 @@
 
 #include "fake_time.h"
 #include "loop_state.h"
+#include "loop_stubs.h"
 #include "part.h"
-#include "unkind.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,15 +60,15 @@ static void new_one(void) {
 
 static void no_memory(void) {
     open_loop_at_zero();
-    unkind_refuse(UNKIND_MEMORY, 1);
+    fault_inject("malloc", 1, ENOMEM);
     periodic = periodic_new(loop, 100, note_call, NULL);
-    if (unkind_has_refused())
+    if (fault_clear())
         expect_true(!periodic && errno == ENOMEM, "NULL and ENOMEM when malloc fails",
                     "malloc sets errno itself, so only return NULL");
     periodic = periodic ? periodic : make(100, note_call, NULL);
-    unkind_refuse(UNKIND_TASK, 1);
+    fault_inject("add_timeout add_callback", 1, ENOMEM);
     int result = periodic_start(periodic);
-    if (unkind_has_refused()) {
+    if (fault_clear()) {
         expect_number("periodic_start, when no timeout can be set,", result, -1,
                       "ioloop_add_timeout returns 0 when it fails");
         start(periodic);
@@ -248,9 +248,9 @@ static void stop_and_start(void) {
     begin(100, note_call, NULL);
     periodic_stop(periodic);
     expect_running(false, "before a start");
-    unkind_refuse(UNKIND_TASK, 1);
+    fault_inject("add_timeout add_callback", 1, ENOMEM);
     periodic_start(periodic);
-    expect_running(!unkind_has_refused(), "after a start that could set no timeout");
+    expect_running(!fault_clear(), "after a start that could set no timeout");
     start(periodic);
     expect_running(true, "after a start");
     run_until(250);
@@ -284,7 +284,7 @@ static void free_running(void) {
     start(periodic);
     run_until(150);
     periodic_free(periodic);
-    unkind_expect_no_stale_timeout();
+    stub_expect_no_stale_timeout();
     run_until(500);
     expect_notes("the calls, with a free at 150,", "100", "periodic_free must stop it too");
     close_loop();

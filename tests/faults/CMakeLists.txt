@@ -1,19 +1,20 @@
 # Fault injection. faulty_stageN is stage N's own code, linked with --wrap so that its calls into
-# libc go through inside/. The program `faults` runs it once for each call that can fail.
+# libc go through the stubs. The program `faults` runs it once for each call that can fail.
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-set(inside inside/plan.c inside/audit.c inside/calls.c)
+set(inside inside.c ../unit/fault.c)
 add_library(faults_inside OBJECT ${inside})
-target_include_directories(faults_inside PUBLIC .)
+target_include_directories(faults_inside PRIVATE ../unit)
+target_compile_definitions(faults_inside PRIVATE FAULT_WRAP)
 if(IOLOOP_COVERAGE)
   target_compile_definitions(faults_inside PRIVATE WITH_GCOV)
 endif()
 
-# A call is wrapped by writing its wrapper, and is named nowhere else.
-set(definition "^(WRAP|MAY_FAIL)\\([^,]+, ([a-z0-9_]+),.*")
+# A call is wrapped by writing its stub, and is named nowhere else.
+set(definition "^(FAULT_STUB|MAY_FAIL)\\([^,]+, ([a-z0-9_]+),.*")
 foreach(file IN LISTS inside)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(STRINGS ${file} wrapped REGEX "${definition}")
@@ -21,8 +22,8 @@ foreach(file IN LISTS inside)
   target_link_options(faults_inside INTERFACE ${wrapped})
 endforeach()
 
-add_executable(faults main.c catalogue.c workload.c judge.c)
-target_link_libraries(faults PRIVATE harness_kit)
+add_executable(faults main.c workload.c judge.c)
+target_link_libraries(faults PRIVATE harness_kit fault)
 add_scenario_tests(faults LABELS faults)
 
 foreach(stage IN LISTS IOLOOP_STAGES)

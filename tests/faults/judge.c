@@ -1,6 +1,6 @@
 /* A clean error has a documented exit code and a message, and every byte that is missing from the
  * output is owned up to. The judge does not know which fault there was. */
-#include "judge.h"
+#include "workload.h"
 
 #include "protocol.h"
 

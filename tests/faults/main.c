@@ -1,12 +1,94 @@
 /* Fault injection: for each fault in the catalogue and for every N, runs a workload in which the
  * Nth such call fails, and has the judge look at the result. */
-#include "catalogue.h"
-#include "judge.h"
 #include "protocol.h"
+#include "workload.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+/* ---- The catalogue ---- */
+
+enum harm {
+    HARMLESS, /* the run must come out just as it does with no fault */
+    SHORTAGE, /* so too from stage 2 on, if it happens only once: the URL waits and tries again */
+    HARMFUL,  /* a clean error is allowed */
+};
+
+struct fault {
+    const char *call;
+    int result; /* as in protocol.h */
+    enum harm harm;
+};
+
+/* The results are taken from each call's manual, in Linux or POSIX. Some calls are absent because
+ * nothing in their manuals can happen to them here: timerfd_settime, sigaction, fcntl on flags. */
+static const struct fault catalogue[] = {
+    {"malloc", ENOMEM, HARMFUL}, /* malloc and its kin, and getaddrinfo's list */
+
+    {"getaddrinfo", EMFILE, SHORTAGE},
+    {"getaddrinfo", EAGAIN, HARMFUL}, /* stands for EAI_AGAIN */
+    {"pthread_create", EAGAIN, SHORTAGE},
+
+    {"socket", EMFILE, SHORTAGE},
+    {"socket", ENFILE, SHORTAGE},
+    {"socket", ENOMEM, HARMFUL},
+    {"setsockopt", ENOMEM, HARMFUL},
+    {"getsockopt", ENOBUFS, HARMFUL},
+    {"connect", EINTR, HARMLESS},
+    {"connect", EADDRNOTAVAIL, HARMFUL},
+    {"send", EINTR, HARMLESS},
+    {"send", EAGAIN, HARMLESS},
+    {"send", FAULT_SHORT, HARMLESS},
+    {"send", EPIPE, HARMFUL},
+    {"recv", EINTR, HARMLESS},
+    {"recv", EAGAIN, HARMLESS},
+    {"recv", FAULT_SHORT, HARMLESS},
+    {"recv", ECONNRESET, HARMFUL},
+    {"recv", ENOMEM, HARMFUL},
+
+    {"epoll_create1", EMFILE, HARMFUL},
+    {"timerfd_create", EMFILE, HARMFUL},
+    {"epoll_ctl", ENOMEM, HARMFUL},
+    {"epoll_ctl", ENOSPC, HARMFUL},
+    {"epoll_wait", EINTR, HARMLESS},
+    {"poll", EINTR, HARMLESS},
+    {"poll", ENOMEM, HARMFUL},
+    {"select", EINTR, HARMLESS},
+    {"select", ENOMEM, HARMFUL},
+
+    /* The waker. Its pipe is never full here, and is read only when it holds a byte: no EAGAIN. */
+    {"pipe", EMFILE, HARMFUL},
+    {"read", EINTR, HARMLESS},
+    {"write", EINTR, HARMLESS},
+
+    {"fopen", EMFILE, HARMFUL},
+    {"mkstemp", EMFILE, HARMFUL},
+    {"pwrite", EINTR, HARMLESS},
+    {"pwrite", FAULT_SHORT, HARMLESS},
+    {"pwrite", ENOSPC, HARMFUL},
+    {"pread", EINTR, HARMLESS},
+    {"pread", FAULT_SHORT, HARMLESS},
+    {"pread", EIO, HARMFUL},
+    {"output", EINTR, HARMLESS},
+    {"output", EAGAIN, HARMLESS},
+    {"output", FAULT_SHORT, HARMLESS},
+    {"output", ENOSPC, HARMFUL},
+    {"fstat", ENOMEM, HARMFUL},
+
+    /* The reloader. Once it has started, it must outlast any fault and reload in the end. */
+    {"stat", ENOMEM, HARMFUL},
+    {"getcwd", ENOMEM, HARMFUL},
+    {"setenv", ENOMEM, HARMFUL},
+    {"access", ENOMEM, HARMLESS},
+    {"open", EMFILE, HARMLESS},
+    {"chdir", ENOMEM, HARMLESS},
+    {"execv", ENOMEM, HARMLESS},
+    {"execv", ETXTBSY, HARMLESS},
+    {0},
+};
+
+/* ---- Sweeping ---- */
 
 /* Once finds the error paths. An outage also fails whatever those paths try next. */
 enum { ONCE = 1, OUTAGE = 20 };
@@ -37,19 +119,19 @@ static const char *run_and_judge(const struct sweep *sweep, const char *plan, bo
     return run.process->err.data;
 }
 
-static int calls_in(const char *census, const char *call) {
-    return occurrences(census, format(NOTE_CALL "%s\n", call));
+static int calls_in(const char *calls_made, const char *call) {
+    return occurrences(calls_made, format(NOTE_CALL "%s\n", call));
 }
 
 /* Lists the calls of a run with no fault. Which they are depends a little on timing. */
-static const char *take_census(const struct sweep *sweep) {
-    const char *census, *wanted = sweep->workload.reaches;
-    WAIT_UNTIL(calls_in(census = run_and_judge(sweep, PLAN_VARIABLE, false), wanted) > 0,
+static const char *list_calls(const struct sweep *sweep) {
+    const char *calls_made, *wanted = sweep->workload.reaches;
+    WAIT_UNTIL(calls_in(calls_made = run_and_judge(sweep, PLAN_VARIABLE, false), wanted) > 0,
                format("the workload to call %s", wanted), NULL);
-    return census;
+    return calls_made;
 }
 
-/* N goes up to the census's count, and on for as long as there still is an Nth call. */
+/* N goes up to the count in that list, and on for as long as there still is an Nth call. */
 static int try_every_n(const struct sweep *sweep, const struct fault *fault, int calls) {
     bool may_fail = fault->harm == HARMFUL ||
                     (fault->harm == SHORTAGE && (tested_stage() == 1 || sweep->times > ONCE));
@@ -64,10 +146,10 @@ static int try_every_n(const struct sweep *sweep, const struct fault *fault, int
 }
 
 static void try_every_fault(struct sweep sweep) {
-    const char *census = take_census(&sweep);
+    const char *calls_made = list_calls(&sweep);
     int injected = 0;
     for (const struct fault *fault = catalogue; fault->call; fault++)
-        injected += try_every_n(&sweep, fault, calls_in(census, fault->call));
+        injected += try_every_n(&sweep, fault, calls_in(calls_made, fault->call));
     expect_true(injected > 0, "some fault to be injected", "the plan does not reach the program");
     printf("%4d runs with a fault %s%s%s\n", injected, sweep.times == ONCE ? "once" : "that lasts",
            *sweep.backend ? ", on " : "", sweep.backend);
@@ -123,9 +205,12 @@ static const char *judge_can_fail(void) {
         int result;
         const char *verdict;
     } bugs[] = {
-        {"free", PRETEND, "never freed"}, {"close", PRETEND, "never closed"},
-        {"output", PRETEND, "output"},    {"recv", CRASH, "a crash"},
-        {"recv", HANG, "a hang"},         {"recv", ECONNRESET, "should have carried on"},
+        {"free", FAULT_SKIP, "never freed"},
+        {"close", FAULT_SKIP, "never closed"},
+        {"output", FAULT_SKIP, "output"},
+        {"recv", CRASH, "a crash"},
+        {"recv", HANG, "a hang"},
+        {"recv", ECONNRESET, "should have carried on"},
     };
     struct sweep sweep = {workload_fetch(), "", ONCE};
     for (size_t i = 0; i < COUNT_OF(bugs); i++) {

@@ -2,19 +2,15 @@
 #ifndef FAULTS_PROTOCOL_H
 #define FAULTS_PROTOCOL_H
 
+#include "fault.h"
+
 /* The plan is an environment variable: "CALL RESULT SKIP TIMES". So "recv 4 2 1" lets two calls of
  * recv through and fails the third with errno 4. Without a plan, every call is listed instead. */
 #define PLAN_VARIABLE "FAULT_PLAN"
 
-/* A result is an errno value or one of these. */
-enum {
-    SHORT_COUNT = -1, /* only one byte is moved */
-
-    /* No real call does the rest. They stand in for bugs, to show that the judge sees them. */
-    PRETEND = -2, /* nothing is done, and success is reported */
-    CRASH = -3,
-    HANG = -4,
-};
+/* RESULT is a fate from fault.h, or one of these. Like FAULT_SKIP, they stand in for bugs, to show
+ * that the judge sees them. */
+enum { CRASH = -3, HANG = -4 };
 
 /* The answers are lines on standard error. */
 #define NOTE "inside: "

@@ -40,4 +40,7 @@ struct run workload_run(const struct workload *workload, const char *const *sett
 /* How many lines on standard error are about this URL. */
 int complaints_about(const struct process *process, const struct target *target);
 
+/* In judge.c. Returns NULL, or what is wrong. Unless `may_fail`, even a clean error is wrong. */
+const char *judge(const struct workload *workload, struct run run, bool may_fail);
+
 #endif

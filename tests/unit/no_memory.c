@@ -1,35 +1,8 @@
 /* Fails each of the library's allocations in turn. The call must say ENOMEM and change nothing, so
  * that making it again works and everything runs exactly once. */
+#include "fault.h"
 #include "on_the_loop.h"
 #include "periodic.h"
-
-#include <stdlib.h>
-
-void *scarce_malloc(size_t size);
-void *scarce_calloc(size_t count, size_t size);
-void *scarce_realloc(void *block, size_t size);
-
-static long until_failure; /* the allocation that finds this at 1 fails */
-static bool all_fail;
-
-static bool is_refused(void) {
-    if (--until_failure != 0 && !all_fail)
-        return false;
-    errno = ENOMEM;
-    return true;
-}
-
-void *scarce_malloc(size_t size) {
-    return is_refused() ? NULL : malloc(size);
-}
-
-void *scarce_calloc(size_t count, size_t size) {
-    return is_refused() ? NULL : calloc(count, size);
-}
-
-void *scarce_realloc(void *block, size_t size) {
-    return is_refused() ? NULL : realloc(block, size);
-}
 
 enum { EACH = 5 };
 
@@ -84,14 +57,17 @@ static void use_everything(void) {
 }
 
 static void a_call_that_finds_no_memory_can_be_made_again(void) {
-    for (long n = 1; until_failure <= 0; n++) {
+    long n = 0;
+    do {
+        n++;
         expect_case("allocation %ld fails", n);
-        until_failure = n;
+        fault_inject("malloc", n, ENOMEM);
         runs = refusals = 0;
         use_everything();
         CHECK_EQUAL(runs, 3 * EACH);
-        CHECK_EQUAL(refusals, until_failure <= 0);
-    }
+        CHECK_EQUAL(refusals, fault_clear());
+    } while (refusals > 0);
+    CHECK(n > EACH);
 }
 
 static void stop_at_the_tenth(void *arg) {
@@ -103,19 +79,16 @@ static void a_periodic_that_has_started_needs_no_more(void) {
     open_loop();
     struct periodic *periodic = periodic_new(loop, 1, stop_at_the_tenth, NULL);
     CHECK(periodic && periodic_start(periodic) == 0);
-    all_fail = true;
+    runs = 0;
+    fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
     run();
-    all_fail = false;
+    fault_clear();
     CHECK_EQUAL(runs, 10);
     periodic_free(periodic);
     close_loop();
 }
 
-static void set_up(void) {
-    until_failure = runs = 0;
-}
-
 int main(int argc, char **argv) {
-    return RUN_TESTS(argc, argv, set_up, NULL, TEST(a_call_that_finds_no_memory_can_be_made_again),
+    return RUN_TESTS(argc, argv, NULL, NULL, TEST(a_call_that_finds_no_memory_can_be_made_again),
                      TEST(a_periodic_that_has_started_needs_no_more));
 }

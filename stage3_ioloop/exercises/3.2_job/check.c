@@ -156,9 +156,9 @@ static void finishes(void) {
 static void no_memory(void) {
     begin();
     struct job job = {loop, 1, first_step, first_done, 0};
-    unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, 1);
+    fault_inject(FAULT_ALLOCATIONS, 1, ENOMEM);
     int result = job_start(&job);
-    if (unkind_has_refused())
+    if (fault_clear())
         expect_number("job_start, when memory is short,", result, -1,
                       "the result of queuing the work is ignored");
     close_loop();

@@ -52,9 +52,9 @@ static void no_work(void) {
 static void no_memory(void) {
     open_loop_at_zero();
     tickers[0] = (struct ticker){loop, 100, work, 0};
-    unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, 1);
+    fault_inject(FAULT_ALLOCATIONS, 1, ENOMEM);
     int result = ticker_start(&tickers[0]);
-    if (unkind_has_refused())
+    if (fault_clear())
         expect_number("ticker_start, when memory is short,", result, -1,
                       "a timeout that could not be set has the handle 0");
     close_loop();
@@ -147,7 +147,7 @@ static void count_beat(void) {
 
 static void moving_clock(void) {
     open_loop_at_zero();
-    unkind_move_clock(READING);
+    stub_set_clock_step(READING);
     start(0, MS, count_beat);
     run_until(300 * MS + MS / 2);
     expect_number("the calls", beats, 300, "the ticker has stopped");

@@ -3,8 +3,8 @@
 #define EXERCISE_TICKER_H
 
 #include "ioloop.h"
+#include "loop_stubs.h" /* lets the check move the clock, and make calls fail */
 #include "no_periodic.h"
-#include "unkind.h" /* lets the check move the clock, and make calls fail */
 
 struct ticker {
     struct ioloop *loop;

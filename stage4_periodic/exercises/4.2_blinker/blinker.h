@@ -3,8 +3,8 @@
 #define EXERCISE_BLINKER_H
 
 #include "ioloop.h"
+#include "loop_stubs.h" /* lets the check make calls fail */
 #include "no_periodic.h"
-#include "unkind.h" /* lets the check make calls fail */
 
 struct blinker;
 

@@ -7,7 +7,7 @@
 
 static void free_blinker(struct blinker *which) {
     blinker_free(which);
-    unkind_expect_no_stale_timeout();
+    stub_expect_no_stale_timeout();
 }
 
 /* A timeout that does nothing may still run out, for one interval. */
@@ -67,9 +67,9 @@ static void plain(void) {
 
 static void made(void) {
     open_loop_at_zero();
-    unkind_refuse(UNKIND_MEMORY, 1);
+    fault_inject("malloc", 1, ENOMEM);
     blinker = blinker_new(loop, 100, blink);
-    if (unkind_has_refused()) {
+    if (fault_clear()) {
         expect_true(!blinker, "NULL when memory is short", "malloc's result is ignored");
         blinker = blinker_new(loop, 100, blink);
     }

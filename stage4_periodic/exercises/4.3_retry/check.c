@@ -7,7 +7,7 @@
 
 static void free_retry(struct retry *retry) {
     retry_free(retry);
-    unkind_expect_no_stale_timeout();
+    stub_expect_no_stale_timeout();
 }
 
 /* ---- One retry, and a list of the times ---- */
@@ -56,9 +56,9 @@ static void first_succeeds(void) {
 static void no_memory(void) {
     succeeds_at = 1;
     for (int nth = 1;; nth++) {
-        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
         const struct retry *retry = begin(5);
-        if (!unkind_has_refused())
+        if (!fault_clear())
             break;
         expect_true(!retry, "retry_start to return NULL when memory is short",
                     "the result of malloc, or of the call to the loop, is ignored");

@@ -3,7 +3,7 @@
 #define EXERCISE_RETRY_H
 
 #include "ioloop.h"
-#include "unkind.h" /* lets the check make calls fail */
+#include "loop_stubs.h" /* lets the check make calls fail */
 
 struct retry;
 

@@ -3,7 +3,7 @@
 #define EXERCISE_BUCKET_H
 
 #include "ioloop.h"
-#include "unkind.h" /* lets the check make calls fail */
+#include "loop_stubs.h" /* lets the check make calls fail */
 
 struct bucket;
 

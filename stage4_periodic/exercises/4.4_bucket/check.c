@@ -55,7 +55,7 @@ static void free_bucket(void *unused) {
     (void)unused;
     bucket_free(bucket);
     bucket = NULL;
-    unkind_expect_no_stale_timeout();
+    stub_expect_no_stale_timeout();
 }
 
 static void expect_served(const char *events, const char *cause) {
@@ -74,9 +74,9 @@ static void burst(void) {
 /* Asks until it works. Each call in bucket_take that needs memory fails once. */
 static void ask_with_failures(ioloop_callback *callback, void *arg) {
     for (int nth = 1;; nth++) {
-        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
         int result = bucket_take(bucket, callback, arg);
-        if (!unkind_has_refused())
+        if (!fault_clear())
             return;
         expect_number("bucket_take, when memory is short,", result, -1,
                       "malloc can fail, and so can adding a timeout or a callback");
@@ -96,9 +96,9 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
     for (int i = 0; i < spent; i++)
         ask(bucket, count_served, &count);
     run_until(10);
-    unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+    fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
     int result = bucket_take(bucket, count_served, &count);
-    bool has_refused = unkind_has_refused();
+    bool has_refused = fault_clear();
     if (has_refused) {
         expect_number("bucket_take", result, -1, "a timeout or a callback can fail, like malloc");
         for (int i = spent; asks_again && i < 3; i++)
@@ -118,9 +118,9 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
 static void no_memory(void) {
     open_loop_at_zero();
     for (int nth = 1;; nth++) {
-        unkind_refuse(UNKIND_MEMORY, nth);
+        fault_inject("malloc", nth, ENOMEM);
         bucket = bucket_new(loop, 100, 2);
-        if (!unkind_has_refused())
+        if (!fault_clear())
             break;
         expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
     }

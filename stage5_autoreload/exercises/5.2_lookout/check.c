@@ -118,9 +118,9 @@ static void missing(void) {
 
 static void no_memory(void) {
     save("file", "one", 10, 0);
-    unkind_refuse(UNKIND_MEMORY, 1);
+    fault_inject("malloc", 1, ENOMEM);
     lookout = lookout_new("file");
-    if (unkind_has_refused())
+    if (fault_clear())
         expect_true(!lookout, "NULL when memory is short", "malloc's result is ignored");
     else
         lookout_free(lookout);

@@ -2,8 +2,8 @@
 #ifndef EXERCISE_LOOKOUT_H
 #define EXERCISE_LOOKOUT_H
 
-#include "image.h"  /* so that st_mtim and st_ctim work on macOS */
-#include "unkind.h" /* lets the check make calls fail */
+#include "image.h"      /* so that st_mtim and st_ctim work on macOS */
+#include "loop_stubs.h" /* lets the check make calls fail */
 
 #include <stdbool.h>
 #include <sys/stat.h>

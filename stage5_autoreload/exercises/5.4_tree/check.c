@@ -90,7 +90,7 @@ static struct dirent *read_backwards(DIR *entries) {
     return entry;
 }
 
-struct dirent *unkind_readdir(DIR *entries) {
+struct dirent *stub_readdir(DIR *entries) {
     struct dirent *entry = lists_backwards ? read_backwards(entries) : (readdir)(entries);
     if (entry && strcmp(entry->d_name, "ghost") == 0)
         unlink(GHOST);
@@ -148,7 +148,7 @@ static void expect_no_change(const char *what, const char *cause) {
 static void end(void) {
     tree_free(tree);
     tree = NULL; /* or a leak checker would think that it is in use */
-    unkind_expect_no_stale_timeout();
+    stub_expect_no_stale_timeout();
     run_until_idle("tree_free must stop the looks");
     expect_number("the descriptors left open", count_open_descriptors() - descriptors, 0,
                   "each opendir needs a closedir");
@@ -181,9 +181,9 @@ static void no_memory(void) {
         set_date("site", 0, 0);
         open_loop_at_zero();
         descriptors = count_open_descriptors();
-        unkind_refuse(UNKIND_MEMORY | UNKIND_TASK, nth);
+        fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
         tree = tree_watch(loop, "site", 10, changed);
-        has_refused = unkind_has_refused();
+        has_refused = fault_clear();
         expect_true(tree || has_refused, "tree_watch to succeed", NULL);
         if (tree) { /* an answer may do without the memory */
             calls = "";
@@ -195,7 +195,7 @@ static void no_memory(void) {
             remove_tree("site/new");
             tree_free(tree);
         }
-        unkind_expect_no_stale_timeout();
+        stub_expect_no_stale_timeout();
         run_until_idle("a watch that failed, or was freed, is still on the loop");
         expect_no_new_descriptors(descriptors);
         close_loop();

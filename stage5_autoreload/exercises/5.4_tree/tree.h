@@ -2,9 +2,9 @@
 #ifndef EXERCISE_TREE_H
 #define EXERCISE_TREE_H
 
-#include "image.h" /* so that st_mtim works on macOS */
+#include "image.h"      /* so that st_mtim works on macOS */
+#include "loop_stubs.h" /* lets the check make calls fail */
 #include "periodic.h"
-#include "unkind.h" /* lets the check make calls fail */
 
 #include <dirent.h>
 
@@ -20,11 +20,10 @@ void tree_free(struct tree *tree);
 
 /* The check's stand-ins. They are the real calls, but the names may come in any order, and a
  * periodic can be made to fail. */
-struct dirent *unkind_readdir(DIR *entries);
-#define readdir(...) unkind_readdir(__VA_ARGS__)
-#define periodic_new_named(...)                                                                    \
-    (unkind_refuses(UNKIND_MEMORY) ? NULL : periodic_new_named(__VA_ARGS__))
+struct dirent *stub_readdir(DIR *entries);
+#define readdir(...) stub_readdir(__VA_ARGS__)
+#define periodic_new_named(...) (fault_for("malloc") ? NULL : periodic_new_named(__VA_ARGS__))
 #define periodic_start_observed(...)                                                               \
-    (unkind_refuses(UNKIND_TASK) ? -1 : periodic_start_observed(__VA_ARGS__))
+    (fault_for("add_timeout") ? -1 : periodic_start_observed(__VA_ARGS__))
 
 #endif

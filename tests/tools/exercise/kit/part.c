@@ -1,10 +1,12 @@
-/* The main of every check. `check PART` runs one part, and `check` alone lists them. */
+/* The main of every check. `check PART` runs one part, and `check` alone lists them.
+ * `check --all-but PART...` is for running a lab's parts on the reference. */
 #include "part.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char *program;
@@ -91,9 +93,37 @@ static void describe_part(const struct part *part, bool is_hidden) {
            part->no_sanitizer, part->essential, part->needs_step, part->seconds);
 }
 
+/* Returns the exit code of a child process that runs the part as a unit test, under a watchdog. */
+static int run_in_child(const struct part *part) {
+    pid_t child = fork();
+    if (child == 0)
+        exit(RUN_TESTS(1, &program, NULL, NULL, {part->name, part->run}));
+    int status;
+    must(child > 0 && waitpid(child, &status, 0) == child, "fork");
+    if (WIFSIGNALED(status))
+        printf("FAIL  %s: %s\n", part->name, strsignal(WTERMSIG(status)));
+    fflush(stdout);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+}
+
+static int run_all_but(char **names) {
+    int result = EXIT_SUCCESS;
+    for (const struct part *part = parts; part->name; part++) {
+        bool is_wanted = part->run && part->about && !part->program;
+        for (char **name = names; *name; name++)
+            is_wanted &= strcmp(*name, part->name) != 0;
+        int code = is_wanted ? run_in_child(part) : EXIT_SUCCESS;
+        if (code != EXIT_SUCCESS && result != EXIT_FAILURE)
+            result = code == EXIT_SKIP ? EXIT_SKIP : EXIT_FAILURE;
+    }
+    return result;
+}
+
 int main(int argc, char **argv) {
     const struct part *const lists[] = {parts, hidden_parts, NULL};
     program = argv[0];
+    if (argc > 1 && strcmp(argv[1], "--all-but") == 0)
+        return run_all_but(argv + 2);
     for (size_t i = 0; lists[i]; i++) {
         for (const struct part *part = lists[i]; part->name; part++) {
             if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)

@@ -36,17 +36,20 @@ endforeach()
 
 # ---- The runner ----
 
-add_library(exercise_parts STATIC assess.c build.c catalogue.c diagnose.c run_limits.c machine.c
-  orphans.c run_part.c score.c steps.c)
-target_link_libraries(exercise_parts PUBLIC harness_kit)
-target_compile_definitions(exercise_parts PUBLIC "CHECKOUT=\"${IOLOOP_ROOT}\""
+file(GLOB sources CONFIGURE_DEPENDS engine/*.c)
+list(FILTER sources EXCLUDE REGEX "/probe\\.c$")
+add_library(exercise_engine STATIC ${sources})
+target_include_directories(exercise_engine PUBLIC engine kit)
+target_link_libraries(exercise_engine PUBLIC harness_kit)
+target_compile_definitions(exercise_engine PUBLIC "CHECKOUT=\"${IOLOOP_ROOT}\""
   "RECIPES=\"${recipes}\"" HAS_LOOP=$<TARGET_EXISTS:stage3_library>)
 
-add_executable(exercise main.c study.c checking.c running.c progress.c
-  assignment.c candidates.c edition_pages.c export.c file_names.c grade.c handed_in.c marking.c
-  new_exercise.c paths.c printable.c reports.c)
+file(GLOB sources CONFIGURE_DEPENDS main.c learner/*.c instructor/*.c)
+list(FILTER sources EXCLUDE REGEX "/watch\\.c$")
+add_executable(exercise ${sources})
+target_include_directories(exercise PRIVATE learner instructor)
 if(TARGET stage3_library) # stage 1 or 2, built alone, has no loop
-  target_sources(exercise PRIVATE watching.c)
+  target_sources(exercise PRIVATE learner/watch.c)
   target_link_libraries(exercise PRIVATE stage3_library)
 endif()
 put_in_bin(exercise)
@@ -57,10 +60,9 @@ add_probe(tsan ${tsan_flags})
 add_executable(exercise_proof proof.c)
 file(GLOB sources CONFIGURE_DEPENDS tests/*.c)
 add_executable(exercise_runner ${sources})
-target_include_directories(exercise_runner PRIVATE .)
 target_compile_definitions(exercise_runner PRIVATE "CMAKE=\"${CMAKE_COMMAND}\"")
 foreach(program IN ITEMS exercise exercise_proof exercise_runner)
-  target_link_libraries(${program} PRIVATE exercise_parts)
+  target_link_libraries(${program} PRIVATE exercise_engine)
 endforeach()
 add_dependencies(exercise_proof exercise)
 add_dependencies(exercise_runner exercise_proof docs_tool)

@@ -1,5 +1,6 @@
 /* The exercise runner's command line. */
-#include "commands.h"
+#include "instructor.h"
+#include "learner.h"
 #include "machine.h"
 
 #include <getopt.h>

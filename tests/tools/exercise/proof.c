@@ -7,7 +7,6 @@
  */
 #include "assess.h"
 #include "machine.h"
-#include "steps.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -75,8 +74,8 @@ static struct report assess_compiling(struct args paths, struct plan plan) {
     plan.with_hidden = true;
     struct report report = assess(exercise, paths, plan);
     expect_set_context(NULL);
-    if (report.obstacle)
-        expect_failed("it to compile", report.obstacle, NULL);
+    if (report.build_error)
+        expect_failed("it to compile", report.build_error, NULL);
     return report;
 }
 
@@ -130,11 +129,11 @@ static void prove_shape(void) {
 /* The first entry of wrong.txt is the starter, and its ! line is part of what the check says. */
 static void expect_first_failure(const struct report *report) {
     const struct finding *failure = first_failure(report);
-    if (!report->obstacle && !failure)
+    if (!report->build_error && !failure)
         expect_failed("it to fail", "a pass", NULL);
-    const char *said =
-        report->obstacle ? report->obstacle : format("%s%s", account_of(failure), failure->cause);
-    if (!report->obstacle)
+    const char *said = report->build_error ? report->build_error
+                                           : format("%s%s", account_of(failure), failure->cause);
+    if (!report->build_error)
         expect_contains("its first failure", said, "likely cause:", NULL);
     if (has_solution(exercise))
         expect_contains("its first failure", said, edits_read(in_answers("wrong.txt"))->catcher,

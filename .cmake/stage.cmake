@@ -67,6 +67,19 @@ function(add_stage_targets number)
   add_standalone(${number})
 endfunction()
 
+# add_on_library(name source N) builds a program that was written for mini_loop.h, unchanged, on
+# stage N's library. The target is NAME_on_library.
+function(add_on_library name source number)
+  if(NOT IOLOOP_TESTS)
+    return()
+  endif()
+  add_executable(${name}_on_library ${source})
+  target_compile_options(${name}_on_library PRIVATE
+    "--include=${IOLOOP_ROOT}/${IOLOOP_STAGE_${number}}/reference/mini_loop.h")
+  target_link_libraries(${name}_on_library PRIVATE stage${number}_library)
+  set_target_properties(${name}_on_library PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${IOLOOP_TEST_BIN}")
+endfunction()
+
 # stage_files(result N kinds...) lists the files of those kinds that stage N is made of, inherited
 # ones included. Tests use it to compile a stage in a special way.
 function(stage_files result number)

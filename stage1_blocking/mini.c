@@ -1,9 +1,9 @@
 /* Stage 1: a blocking socket. It fetches the URLs one after another, and prints each reply. */
+#define _DEFAULT_SOURCE 1 /* ask for POSIX as well as standard C */
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
 #include <netdb.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,8 +27,10 @@ static int fetch_count, exit_code;
 static void finish(struct fetch *fetch, const char *error) {
     if (fetch->fd != -1)
         close(fetch->fd);
-    if (!error && (fetch->size == 0 || fetch->size == MAX_REPLY_SIZE))
-        error = "the reply is empty, or is 1 MiB or more";
+    if (!error && fetch->size == 0)
+        error = "the reply is empty";
+    if (!error && fetch->size == MAX_REPLY_SIZE)
+        error = "the reply is 1 MiB or more";
     if (!error && (fwrite(fetch->reply, fetch->size, 1, stdout) != 1 || fflush(stdout) != 0))
         error = strerror(errno);
     if (error) {
@@ -69,20 +71,35 @@ static const char *get(struct fetch *fetch) {
     return got < 0 ? strerror(errno) : NULL;
 }
 
-/* Splits a URL into host, port and path, and writes its request. Returns false for a bad one. */
-static bool add_url(const char *url) {
+/* ---- The command line ---- */
+
+static _Noreturn void refuse(const char *why) {
+    errx(2, "%s\nusage: [http://]host[:port][/path]...", why);
+}
+
+/* Splits a URL into host, port and path, and writes its request. */
+static void add_url(const char *url) {
+    if (*url == '-')
+        refuse("unknown option");
+    if (fetch_count == MAX_URLS)
+        refuse("there are more than 100 URLs");
+    if (strlen(url) > MAX_URL_SIZE)
+        refuse("a URL has more than 1000 characters");
     for (const char *c = url; *c; c++) {
         if (!isgraph((unsigned char)*c) || *c == '#') /* a space would end the request's path */
-            return false;
+            refuse("a URL has a space, a # or a character that is not printable ASCII");
     }
     const char *host = strncmp(url, "http://", 7) == 0 ? url + 7 : url;
     const char *host_end = host + strcspn(host, ":/?@");
     size_t digits = *host_end == ':' ? strspn(host_end + 1, "0123456789") : 0;
     long port = digits ? strtol(host_end + 1, NULL, 10) : 80;
     const char *path = digits ? host_end + 1 + digits : host_end;
-    if (fetch_count == MAX_URLS || strlen(url) > MAX_URL_SIZE || !isalnum(*host) || port < 1 ||
-        port > 65535 || (*path != '/' && *path != '\0'))
-        return false;
+    if (!isalnum(*host))
+        refuse("a URL's host must start with a letter or a digit");
+    if (port < 1 || port > 65535)
+        refuse("a URL's port must be from 1 to 65535");
+    if (*path != '/' && *path != '\0')
+        refuse("a URL does not have the form below");
     struct fetch *fetch = &fetches[fetch_count++];
     fetch->url = url;
     fetch->fd = -1;
@@ -90,20 +107,17 @@ static bool add_url(const char *url) {
     snprintf(fetch->port, sizeof fetch->port, "%ld", port);
     snprintf(fetch->request, sizeof fetch->request, "GET %s HTTP/1.0\r\nHost: %.*s\r\n\r\n",
              *path ? path : "/", (int)(path - host), host);
-    return true;
 }
 
-static bool read_arguments(int argc, char **argv) {
-    bool valid = true;
-    for (int i = 1; i < argc && valid; i++)
-        valid = add_url(argv[i]);
-    return valid && fetch_count > 0;
+static void read_arguments(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        add_url(argv[i]);
+    if (fetch_count == 0)
+        refuse("there is no URL");
 }
 
 int main(int argc, char **argv) {
-    if (!read_arguments(argc, argv))
-        errx(2, "usage: [http://]host[:port][/path]...\n"
-                "Give 1 to 100 URLs, each of at most 1000 ASCII characters, with no space or #.");
+    read_arguments(argc, argv);
     for (int i = 0; i < fetch_count; i++)
         finish(&fetches[i], get(&fetches[i]));
     return exit_code;

@@ -12,4 +12,5 @@ target_link_libraries(mini2 PRIVATE -pthread)
 
 if(in_repository)
   add_stage(2 OWN reference/fetcher/selector_fetch.c reference/fetcher/selector_fetch.h)
+  add_on_library(mini2 mini.c 2)
 endif()

@@ -12,4 +12,5 @@ target_link_libraries(mini3 PRIVATE -pthread)
 
 if(in_repository)
   add_stage(3)
+  add_on_library(mini3 mini.c 3)
 endif()

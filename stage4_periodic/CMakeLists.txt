@@ -12,4 +12,5 @@ target_link_libraries(mini4 PRIVATE -pthread)
 
 if(in_repository)
   add_stage(4)
+  add_on_library(mini4 mini.c 4)
 endif()

@@ -12,4 +12,5 @@ target_link_libraries(mini5 PRIVATE -pthread)
 
 if(in_repository)
   add_stage(5)
+  add_on_library(mini5 mini.c 5)
 endif()

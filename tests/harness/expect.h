@@ -29,9 +29,16 @@ void expect_bytes(const char *what, const struct buffer *seen, const void *expec
 void expect_contains(const char *what, const char *seen, const char *part, const char *cause);
 void expect_lacks(const char *what, const char *seen, const char *part, const char *cause);
 
-static inline void expect_true(bool holds, const char *expected, const char *cause) {
+/* `seen` says what has happened if `holds` is false. A check that a learner reads should give it. */
+static inline void expect_that(bool holds, const char *expected, const char *seen,
+                               const char *cause) {
     if (!holds)
-        expect_failed(expected, "that it is not so", cause);
+        expect_failed(expected, seen, cause);
+}
+
+/* For an expectation that can fail in only one way, so that there is nothing more to say. */
+static inline void expect_true(bool holds, const char *expected, const char *cause) {
+    expect_that(holds, expected, NULL, cause);
 }
 
 /* For the test's own calls: must(pipe(ends) == 0, "pipe"). A failure is reported with errno. */

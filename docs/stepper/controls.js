@@ -17,11 +17,12 @@ function playOrPause() {
   else player.pause();
 }
 
-function applyPredictSwitch() {
-  if (!player) return;
-  player.isPredicting = inputById("predict").checked;
-  player.goTo(player.index);
-}
+const nextFound = byHand((it) => it.goAlongTrail(1));
+const previousFound = byHand((it) => it.goAlongTrail(-1));
+const goToLongestBlock = byHand((it) => it.goTo(longestBlock(it.replay)?.index ?? it.index));
+
+/** Whether the focus was last moved with Tab, and not with the mouse. */
+let isTabbing = false;
 
 /** @type {Map<string, () => void>} */
 const KEYS = new Map([
@@ -35,18 +36,38 @@ const KEYS = new Map([
   ["End", byHand((it) => it.goTo(it.last))],
   [" ", playOrPause],
   ["p", () => byId("predict").click()],
+  ["/", () => byId("search").focus()],
+  ["n", nextFound],
+  ["Shift+n", previousFound],
+  ["Escape", () => player?.search("")],
+  ["b", goToLongestBlock],
   ["o", () => byId("file").click()],
   ["r", () => byId("recordings").focus()],
   ["?", () => byId("keys").toggleAttribute("open")],
 ]);
 
+/**
+ * Enter goes to the next step that was found, or else to the first. It hands the keys back to the page.
+ * @param {KeyboardEvent} event
+ */
+function onKeyInSearch(event) {
+  if (event.key === "Escape") player?.search("");
+  else if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  isTabbing = false;
+  byId("next-found").focus();
+  const indexes = player?.trail?.indexes ?? [];
+  if (indexes.length > 0)
+    byHand((it) => it.goTo(indexes.find((i) => i > it.index) ?? indexes[0]))();
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const target = event.target instanceof Element ? event.target : document.body;
-  // Leave a control the keys that it needs itself.
-  if (event.key === " " && target.matches("button, summary, select, [type=checkbox]")) return;
-  if (target.matches("select") && ["Home", "End"].includes(event.key)) return;
+  isTabbing ||= event.key === "Tab";
+  if (target.id === "search") return onKeyInSearch(event);
+  if (event.key === " " && isTabbing && target.matches("button, summary, [type=checkbox]")) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const action = /^\d$/.test(key)
     ? () => player?.answer(Number(key))
@@ -85,14 +106,21 @@ byId("next").addEventListener("click", next);
 byId("back-turn").addEventListener("click", backTurn);
 byId("next-turn").addEventListener("click", nextTurn);
 byId("play").addEventListener("click", playOrPause);
-byId("predict").addEventListener("change", applyPredictSwitch);
+byId("predict").addEventListener("change", () => player?.goTo(player.index));
 byId("slider").addEventListener("input", onSlide);
 byId("timeline").addEventListener("click", onTimelineClick);
-byId("recordings").addEventListener("change", () => openFromShelf(inputById("recordings").value));
+byId("recordings").addEventListener("change", () => visit(inputById("recordings").value));
+byId("search").addEventListener("input", () => player?.search(inputById("search").value));
+byId("search").addEventListener("focus", () => inputById("search").select());
+byId("next-found").addEventListener("click", nextFound);
+byId("previous-found").addEventListener("click", previousFound);
+byId("longest").addEventListener("click", goToLongestBlock);
 byId("open").addEventListener("click", () => byId("file").click());
 byId("file").addEventListener("change", onFileChosen);
 document.addEventListener("keydown", onKey);
+document.addEventListener("pointerdown", () => (isTabbing = false));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", onDrop);
+window.addEventListener("resize", () => player?.draw());
 window.addEventListener("hashchange", followLink);
 openFirstRecording();

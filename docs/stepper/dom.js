@@ -11,6 +11,9 @@ function byId(id) {
 /** @param {string} id */
 const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
+/** Unlike `disabled`, this lets a button keep the focus. @param {string} id @param {boolean} is */
+const setDisabled = (id, is) => byId(id).setAttribute("aria-disabled", String(is));
+
 /** @param {Node | Words[number]} piece @returns {Node | string} */
 function toNode(piece) {
   if (piece instanceof Node) return piece;
@@ -37,4 +40,14 @@ function makeButton(classes, action, ...children) {
   const button = make("button", classes, ...children);
   button.addEventListener("click", action);
   return button;
+}
+
+/**
+ * Scrolls a box just enough to show an element in it. Unlike scrollIntoView, it never moves the page.
+ * @param {Element} box @param {Element | null} [element]
+ */
+function scrollWithin(box, element) {
+  if (!element) return;
+  const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
+  box.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom));
 }

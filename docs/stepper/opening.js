@@ -2,11 +2,16 @@
 "use strict";
 
 const LARGEST_FILE = 100 * 1024 * 1024; // well over the recorder's own limit
+const ADDRESS_PAUSE = 120; // milliseconds: a browser allows only ten changes of address a second
 
 /** @type {Player | undefined} */
 let player;
 
-/** The name on the shelf of the open recording, or "" for any other. */
+/**
+ * All that the list offers, by the name in links. The one inside a page of bin/stepper's is "".
+ * @type {Map<string, Recording>}
+ */
+const recordings = new Map();
 let openName = "";
 
 /** @param {string[]} messages */
@@ -15,48 +20,70 @@ function showMessages(messages) {
   byId("message").hidden = messages.length === 0;
 }
 
+function writeAddress() {
+  const link = byId("link").getAttribute("href");
+  if (link !== location.hash) history.replaceState(null, "", link);
+}
+
 /** Keeps the address bar a link to the step that is shown. @param {Step} step */
 function updateLink(step) {
-  const link = `#${openName ? `${openName}/` : ""}${step.name}`;
-  byId("link").setAttribute("href", link);
-  // A browser allows only so many changes of address in a second, so wait for a pause.
-  window.clearTimeout(updateLink.timer);
-  updateLink.timer = window.setTimeout(() => history.replaceState(null, "", link), 300);
+  byId("link").setAttribute("href", `#${openName ? `${openName}/` : ""}${step.name}`);
+  updateLink.timer ||= window.setTimeout(() => {
+    updateLink.timer = 0;
+    writeAddress();
+  }, ADDRESS_PAUSE);
 }
 updateLink.timer = 0;
 
-/** @param {Recording} recording @param {string} name on the shelf, or "" */
-function show(recording, name) {
+/** @param {string} name */
+function show(name) {
+  const recording = recordings.get(name);
+  if (!recording) return;
   const replay = replayOf(recording);
   player?.pause();
   player = new Player(replay, updateLink);
-  player.isPredicting = inputById("predict").checked;
   openName = name;
-  document.title = `${recording.title || recording.command} – Stepper`;
+  document.title = `${recording.title} – Stepper`;
   document.body.classList.toggle("selector-only", !replay.hasLoop);
-  fill("own", recording.title && !name ? recording.title : "Your recording");
-  byId("own").hidden = name !== "";
   inputById("recordings").value = name;
   fill("about", recording.about);
   fill("command", recording.command ? `$ ${recording.command}` : "");
   showMessages(recording.warnings);
   byId("stage").hidden = false;
   drawTimeline(replay);
+  drawSuggestions(replay);
+  player.search("");
   player.goTo(0);
 }
 
+/** The browser's Back button then returns to the step that was shown. @param {string} name */
+function visit(name) {
+  if (player) writeAddress();
+  show(name);
+  history.pushState(null, "", byId("link").getAttribute("href"));
+}
+
+/** @param {string} name @param {Recording} recording */
+function addToList(name, recording) {
+  const twins = [...recordings.values()].filter(({ title }) => title === recording.title).length;
+  recordings.set(name, recording);
+  byId("recordings").append(new Option(recording.title + (twins ? ` (${twins + 1})` : ""), name));
+}
+
 /**
- * If the text is no recording, what was open stays open.
- * @param {string} text @param {string} title
+ * @param {string} name @param {string} text @param {string} title
+ * @returns {boolean} false if the text is no recording
  */
-function openText(text, title) {
+function addText(name, text, title) {
   try {
     const recording = readRecording(text);
     recording.title ||= title;
-    show(recording, "");
+    addToList(name, recording);
+    return true;
   } catch (error) {
     if (!(error instanceof BadRecording)) throw error;
     showMessages([`${title}: ${error.message}`]);
+    return false;
   }
 }
 
@@ -66,13 +93,9 @@ async function openFile(file) {
     return showMessages([`${file.name}: This is not a recording, because it is over 100 MiB.`]);
   }
   const text = await file.text().catch(() => undefined);
+  const name = `file-${recordings.size - shelf.size + 1}`;
   if (text === undefined) showMessages([`${file.name}: This cannot be read.`]);
-  else openText(text, file.name);
-}
-
-/** @param {string} name */
-function openFromShelf(name) {
-  show(readItems(shelf.get(name) ?? []), name);
+  else if (addText(name, text, file.name)) visit(name);
 }
 
 /** @param {string} name of a step, or its number */
@@ -87,25 +110,23 @@ function goToNamedStep(name) {
   player.goTo(exists ? index : 0);
 }
 
-/** A link is #RECORDING/STEP or #RECORDING. For the reader's own recording, it is #STEP. */
+/** A link is #RECORDING/STEP or #RECORDING. For the reader's own recording, #STEP is enough. */
 function followLink() {
   const [first, second = ""] = location.hash.slice(1).split("/");
-  if (shelf.has(first)) {
-    if (first !== openName) openFromShelf(first);
-    goToNamedStep(second);
-  } else if (player && !openName) {
-    goToNamedStep(first);
+  const own = recordings.has("") || shelf.has(openName) ? "" : openName;
+  const [name, step] = recordings.has(first) ? [first, second] : [own, first];
+  if (recordings.has(name)) {
+    if (!player || name !== openName) show(name);
+    goToNamedStep(step);
   } else if (shelf.size > 0) {
-    openFromShelf([...shelf.keys()][0]);
+    show([...shelf.keys()][0]);
     if (first) showMessages([`There is no recording “${first}” here, so this is the first one.`]);
   }
 }
 
 function openFirstRecording() {
-  for (const [name, items] of shelf) {
-    byId("recordings").append(new Option(readItems(items).title, name));
-  }
+  for (const [name, items] of shelf) addToList(name, readItems(items));
   const inside = document.getElementById("recording");
-  if (inside) openText(inside.textContent ?? "", "Your recording");
+  if (inside) addText("", inside.textContent ?? "", "Your recording");
   followLink();
 }

@@ -19,28 +19,36 @@ function drawChain(view, work) {
 }
 
 /** @param {Recording} recording @param {Work} work */
-function drawSource({ sources }, { added, author }) {
-  const place = added.file ? `, in ${added.file.split("/").slice(-3).join("/")}:${added.line}` : "";
-  fill("site", ...say`Added by ${code(author)} at ${milliseconds(added.time)}${place}`);
+function drawSource({ sources, command }, { added, author }) {
   const lines = [];
   for (let offset = -LINES_AROUND; offset <= LINES_AROUND; offset++) {
     const number = added.line + offset;
     const text = sources.get(`${added.file}:${number}`);
-    if (text === undefined) continue;
+    if (text === undefined || added.lacksSource) continue;
     lines.push(
       make(offset ? "span" : "mark", "line", make("span", "number", String(number)), text),
     );
   }
-  fill("source", ...lines);
+  const missing = command
+    ? "The source was not found, or has changed since the program was built."
+    : "The source is not in this file: bin/stepper records it.";
+  fill("source", ...(lines.length > 0 || !added.file ? lines : [make("span", "quiet", missing)]));
+  // A thread may add a function that it was handed, and the recording may name the line that did that.
+  const isSure = added.turn || sources.get(`${added.file}:${added.line}`)?.includes("add_callback");
+  const file = added.file.split("/").slice(-3).join("/");
+  const place = file ? `${isSure ? "," : ". The function is named"} in ${file}:${added.line}` : "";
+  fill("site", ...say`Added by ${code(author)} at ${milliseconds(added.time)}${place}`);
 }
 
 /**
- * Unless the reader has chosen some work, it shows the work that the step is about.
+ * Unless the reader has chosen some work, it shows the work that the step is about. While a
+ * question is open it shows none, since that could be the answer.
  * @param {View} view
  */
 function drawOrigin(view) {
   const step = view.replay.steps[view.index];
-  const subject = view.chosen ?? (step.entry ?? step.running?.entry ?? step.ready?.[0])?.work;
+  const subjects = view.isAsking ? [] : [step.entry ?? [], subjectsOf(step)].flat();
+  const subject = view.chosen ?? (subjects.find((it) => view.trail?.has(it)) ?? subjects[0])?.work;
   const work = subject?.periodic ?? subject;
   if (work) {
     fill("origin-title", ...say`Where ${code(work.added.name)} came from`);
@@ -49,7 +57,8 @@ function drawOrigin(view) {
   } else {
     fill("origin-title", "Where it came from");
     fill("chain");
-    fill("site", "Choose a function above to see who added it, and on which line.");
+    fill("site", "Choose a function above to see who added it, and to follow it.");
     fill("source");
   }
+  scrollWithin(byId("source"), byId("source").querySelector("mark"));
 }

@@ -10,6 +10,8 @@ const OUTPUT_SHOWN = 20000; // characters
  * @property {Replay} replay
  * @property {number} index
  * @property {Work} [chosen]
+ * @property {Trail} [trail]
+ * @property {boolean} isAsking  a question is open
  * @property {(work: Work) => void} choose
  */
 
@@ -38,6 +40,7 @@ function makeRow(view, entry, fate) {
   const about = [
     isHandler ? `fd ${work.added.fd}` : "",
     work.periodic ? `every ${milliseconds(work.periodic.added.interval)}` : "",
+    driftOf(entry) ? `drift ${milliseconds(driftOf(entry))}` : "",
     isWaker(entry) ? "the waker" : entry.label,
   ];
   const row = makeButton(
@@ -50,6 +53,7 @@ function makeRow(view, entry, fate) {
   row.classList.toggle("running", isRunning);
   row.classList.toggle("lit", isLit && !fate);
   row.classList.toggle("new", step.entry === entry && entry.from === view.index);
+  row.classList.toggle("followed", Boolean(view.trail?.has(entry)));
   row.setAttribute("aria-pressed", String(view.chosen === work));
   row.title = entry.label;
   row.dataset.work = String(work.added.work);
@@ -57,24 +61,51 @@ function makeRow(view, entry, fate) {
 }
 
 /**
+ * The place in a list of the row that most needs to be seen, or -1.
+ * @param {View} view @param {Entry[]} entries
+ */
+function placeToShow({ replay, index, chosen, trail }, entries) {
+  const step = replay.steps[index];
+  const subjects = new Set([step.entry, ...subjectsOf(step)].map((entry) => entry?.work));
+  /** @type {((entry: Entry) => boolean | undefined)[]} */
+  const wishes = [
+    (entry) => entry.work === chosen,
+    (entry) => subjects.has(entry.work) && trail?.has(entry),
+    (entry) => subjects.has(entry.work),
+    (entry) => entry.work === step.running?.entry.work,
+    (entry) => trail?.has(entry),
+  ];
+  return wishes.map((wish) => entries.findIndex(wish)).find((place) => place >= 0) ?? -1;
+}
+
+/**
  * Work that is running, or has just been removed, is no longer in its list. It is drawn there all
  * the same, so that the eye can follow it.
- * @param {View} view @param {string} id @param {string} kind @param {Entry[]} entries
+ * @param {View} view @param {string} id @param {string} kind @param {Entry[]} present
  */
-function drawList(view, id, kind, entries) {
+function drawList(view, id, kind, present) {
   const step = view.replay.steps[view.index];
-  const rows = entries.slice(0, ROWS_SHOWN).map((entry) => makeRow(view, entry));
   const running = step.running?.entry;
   const removed = step.type === "remove" ? step.entry : undefined;
-  if (removed?.work.added.kind === kind && removed.work !== running?.work) {
-    rows.unshift(makeRow(view, removed, "removed"));
-  }
-  if (running?.work.added.kind === kind && !entries.some(({ work }) => work === running.work)) {
-    rows.unshift(makeRow(view, running, "running"));
-  }
-  const more = entries.length - ROWS_SHOWN;
-  if (more > 0) rows.push(make("li", "quiet", `and ${wholeNumber.format(more)} more`));
-  fill(id, ...(rows.length ? rows : [make("li", "quiet", "empty")]));
+  /** @type {Map<Entry, string>} */
+  const fates = new Map();
+  if (running?.work.added.kind === kind && !present.some(({ work }) => work === running.work))
+    fates.set(running, "running");
+  if (removed?.work.added.kind === kind && removed.work !== running?.work)
+    fates.set(removed, "removed");
+  const entries = [...fates.keys(), ...present];
+  const place = placeToShow(view, entries);
+  const first = place < ROWS_SHOWN ? 0 : place - ROWS_SHOWN / 2;
+  const rows = entries
+    .slice(first, first + ROWS_SHOWN)
+    .map((entry) => makeRow(view, entry, fates.get(entry)));
+  /** @param {number} count */
+  const more = (count) =>
+    count > 0 ? [make("li", "quiet", `${wholeNumber.format(count)} more`)] : [];
+  fill(id, ...more(first), ...rows, ...more(entries.length - first - ROWS_SHOWN));
+  if (rows.length === 0) fill(id, make("li", "quiet", "empty"));
+  fill(`${id}-count`, present.length > 1 ? `(${wholeNumber.format(present.length)})` : "");
+  scrollWithin(byId(id), rows[Math.max(0, place - first)]);
 }
 
 /** @param {Step} step */
@@ -91,24 +122,37 @@ function drawWait({ wait, hasByte }) {
   byId("waker").classList.toggle("lit", hasByte);
 }
 
-/** The recording knows of a thread only when it calls the loop. @param {View} view */
-function drawThreads({ replay, index }) {
-  /** @type {Map<string, HTMLElement>} */
-  const rows = new Map();
-  for (let i = index; i >= 0 && rows.size < THREADS_SHOWN; i--) {
-    const { isOtherThread, actor, type, entry } = replay.steps[i];
-    if (!isOtherThread || rows.has(actor) || (type === "byte" && i < index)) continue;
-    const other = type === "byte" ? "wrote to the waker" : "asked for a stop";
-    const did = entry
-      ? say`${type === "add" ? "added" : "changed"} ${nameOf(entry)}`
-      : say`${other}`;
-    const parts = [make("span", "", capitalised(actor)), make("span", "note", ...did)];
-    rows.set(actor, make("li", i === index ? "row lit" : "row", ...parts));
-  }
-  fill(
-    "threads",
-    ...(rows.size ? rows.values() : [make("li", "quiet", "none has called the loop yet")]),
+/** @param {Step} step the latest of its thread @param {boolean} isNow */
+function makeThreadRow({ type, actor, event, entry }, isNow) {
+  const other = type === "byte" ? "wrote to the waker" : "asked for a stop";
+  const did = entry ? say`${type === "add" ? "added" : "changed"} ${nameOf(entry)}` : say`${other}`;
+  return make(
+    "li",
+    isNow || type === "note" ? "row lit" : "row",
+    make("span", "", capitalised(actor)),
+    make("span", "note", ...(type === "note" ? say`● ${event.text}` : did)),
+    make("span", "label", event.label),
   );
+}
+
+/**
+ * The recording knows of a thread only when it calls the loop. After a note, it is at work until
+ * its next step. All that are at work are shown, and the latest few of the others.
+ * @param {View} view
+ */
+function drawThreads({ replay: { steps }, index, trail }) {
+  /** @type {Map<string, Step>} */
+  const latest = new Map();
+  for (let i = index; i >= 0 && steps[i].type !== "exec"; i--) {
+    const { isOtherThread, actor, type } = steps[i];
+    if (isOtherThread && !latest.has(actor) && (type !== "byte" || i === index))
+      latest.set(actor, steps[i]);
+  }
+  const shown = [...latest.values()].filter(({ type }, i) => type === "note" || i < THREADS_SHOWN);
+  const rows = shown.map((step) => makeThreadRow(step, step === steps[index]));
+  fill("threads", ...(rows.length ? rows : [make("li", "quiet", "none has called the loop yet")]));
+  const followed = shown[0] === steps[index] ? 0 : shown.findIndex((it) => trail?.hasStep(it));
+  scrollWithin(byId("threads"), rows[Math.max(0, followed)]);
 }
 
 /** @param {View} view */
@@ -138,10 +182,10 @@ function drawPanels(view) {
   for (const phase of ["callbacks", "timeouts", "wait", "handlers"]) {
     byId(`${phase}-phase`).setAttribute("aria-current", String(phase === step.phase));
   }
+  drawWait(step);
+  drawThreads(view);
   drawList(view, "queue", "callback", state.queue);
   drawList(view, "timeouts", "timeout", state.timeouts);
   drawList(view, "handlers", "handler", state.handlers);
-  drawWait(step);
-  drawThreads(view);
   drawOutput(view);
 }

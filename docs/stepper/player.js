@@ -5,8 +5,8 @@ const PLAY_PAUSE = 2200; // milliseconds for each step at normal speed: time to 
 
 class Player {
   index = 0;
-  isPredicting = false;
   /** @type {Work | undefined} */ chosen;
+  /** @type {Trail | undefined} */ trail;
   /** @type {number | undefined} */ timer;
   /** @type {Words} what to say of the last answer */ verdict = [];
 
@@ -15,6 +15,10 @@ class Player {
     this.replay = replay;
     this.onMove = onMove;
     this.last = replay.steps.length - 1;
+  }
+
+  get isPredicting() {
+    return inputById("predict").checked;
   }
 
   /** The question that must be answered before going on, if there is one. @param {number} index */
@@ -28,14 +32,16 @@ class Player {
     this.chosen = undefined;
     this.verdict = verdict;
     this.draw();
+    if (this.question()) this.revealQuestion();
     this.onMove(this.replay.steps[this.index]);
   }
 
-  /** Goes forward to `index`, but not past a question. @param {number} index */
+  /** Goes forward to `index`, but not past a question. The verdict stays. @param {number} index */
   advanceTo(index) {
     let reached = this.index;
     while (reached < Math.min(index, this.last) && !this.question(reached)) reached++;
-    if (reached > this.index) this.goTo(reached);
+    if (reached > this.index) this.goTo(reached, this.verdict);
+    else if (this.timer === undefined) this.revealQuestion();
   }
 
   nextTurn() {
@@ -57,20 +63,69 @@ class Player {
   answer(number) {
     const choices = this.question()?.choices;
     if (!choices || number > choices.length) return;
-    if (number === 0) return this.goTo(this.index + 1);
-    const { isRight, words } = choices[number - 1];
-    this.goTo(this.index + 1, say`${isRight ? "✓ Right" : "✕ Not this time"}. You said: ${words}.`);
+    const choice = choices[number - 1];
+    const said =
+      choice && say`At step ${wholeNumber.format(this.index + 1)} you said: ${choice.words}.`;
+    const verdict = choice?.whyNot
+      ? say`✕ Not this time. ${said} ${choice.whyNot}`
+      : say`✓ Right. ${said}`;
+    this.goTo(this.index + 1, choice ? verdict : []);
+    this.revealQuestion();
+    if (this.timer !== undefined) this.setTimer(); // so that this step is shown for its full time
   }
 
+  // ---- Following one thing ----
+
+  /** @param {Trail} [trail] @param {string} [name] what to call it, if no search found it */
+  follow(trail, name) {
+    this.trail = trail;
+    inputById("search").placeholder = name ?? "Find a label or name";
+    drawTrail(this.replay, trail);
+    this.draw();
+  }
+
+  /** @param {string} text */
+  search(text) {
+    if (inputById("search").value !== text) inputById("search").value = text;
+    this.follow(text.trim() ? trailOfSearch(this.replay, text) : undefined);
+  }
+
+  /** Follows the work's label, or else its chain. @param {Work} work */
+  choose(work) {
+    const label = this.replay.entries.find((it) => it.work === work && it.label)?.label;
+    this.chosen = work;
+    inputById("search").value = label ?? "";
+    if (label) this.search(label);
+    else this.follow(trailOfChain(this.replay, work), `The chain of ${visible(work.added.name)}`);
+  }
+
+  /** If nothing is followed yet, it follows what this step is about. @param {1 | -1} direction */
+  goAlongTrail(direction) {
+    const step = this.replay.steps[this.index];
+    const [subject] = subjectsOf(step);
+    if (!this.trail && step.event.label) this.search(step.event.label);
+    if (!this.trail && subject) this.choose(subject.work);
+    const beyond = this.trail?.indexes.filter((it) => Math.sign(it - this.index) === direction);
+    const index = beyond?.at(direction > 0 ? 0 : -1);
+    if (index !== undefined) this.goTo(index);
+  }
+
+  // ---- Playing ----
+
   play() {
-    if (this.index === this.last) this.goTo(0);
-    const tick = () => {
-      this.timer = window.setTimeout(tick, PLAY_PAUSE / Number(inputById("speed").value));
-      this.advanceTo(this.index + 1);
-      if (this.index === this.last) this.pause();
-    };
-    tick();
+    if (this.index === this.last && this.timer === undefined) this.goTo(0);
+    this.setTimer();
+    this.advanceTo(this.index + 1);
+    if (this.index === this.last) this.pause();
     this.drawControls();
+  }
+
+  setTimer() {
+    window.clearTimeout(this.timer);
+    this.timer = window.setTimeout(
+      () => this.play(),
+      PLAY_PAUSE / Number(inputById("speed").value),
+    );
   }
 
   pause() {
@@ -82,27 +137,42 @@ class Player {
   // ---- Drawing ----
 
   draw() {
-    const { replay, index, chosen } = this;
+    const { replay, index, chosen, trail } = this;
     const hadFocus = document.activeElement?.closest("ol, ul, #question");
-    /** @param {Work} work */
-    const choose = (work) => {
-      this.chosen = work;
-      this.draw();
+    const question = this.question();
+    /** @type {View} */
+    const view = {
+      replay,
+      index,
+      chosen,
+      trail,
+      isAsking: Boolean(question),
+      choose: (work) => this.choose(work),
     };
-    fill("sentence", ...sentenceFor(replay.steps[index], replay.hasLoop));
-    drawPanels({ replay, index, chosen, choose });
-    drawOrigin({ replay, index, chosen, choose });
-    drawPlayhead(replay, index, this.isPredicting);
-    this.drawQuestion();
+    fill("sentence", ...sentenceFor(replay, index));
+    this.drawQuestion(question);
     this.drawControls();
+    drawPlaceOnTrail(trail, index);
+    drawOrigin(view);
+    drawPanels(view); // last, since its lists scroll within the room that is left
+    drawPlayhead(replay, index, this.isPredicting);
+    if (!hadFocus) return;
     // The button that had the keyboard's focus has been replaced, so pass the focus on.
+    const { top } = hadFocus.getBoundingClientRect();
+    const buttons = [...hadFocus.querySelectorAll("button")];
     const heir =
-      hadFocus?.querySelector("[aria-pressed=true]") ?? hadFocus?.querySelector("button");
-    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+      buttons.find((it) => it.getAttribute("aria-pressed") === "true") ??
+      buttons.find((it) => it.getBoundingClientRect().top > top - 1); // not one that is scrolled away
+    (heir ?? byId("next")).focus({ preventScroll: true });
   }
 
-  drawQuestion() {
-    const question = this.question();
+  /** In a small window, the page may have been scrolled away from it. */
+  revealQuestion() {
+    if (this.isPredicting) byId("question").scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Question} [question] */
+  drawQuestion(question) {
     byId("question").hidden = !this.isPredicting;
     fill("verdict", ...this.verdict);
     fill(
@@ -124,10 +194,9 @@ class Player {
     fill("play", this.timer === undefined ? "Play" : "Pause");
     inputById("slider").max = String(last + 1);
     inputById("slider").value = String(index + 1);
-    const isBlocked = index === last || this.question() !== undefined;
-    for (const id of ["back", "back-turn"])
-      byId(id).setAttribute("aria-disabled", String(index === 0));
-    for (const id of ["next", "next-turn"])
-      byId(id).setAttribute("aria-disabled", String(isBlocked));
+    for (const id of ["back", "back-turn"]) setDisabled(id, index === 0);
+    setDisabled("next", index === last);
+    setDisabled("next-turn", index === last || this.question() !== undefined);
+    fill("next", this.question() ? "Answer ↓" : "Step ›");
   }
 }

@@ -6,6 +6,9 @@ const FORMAT_VERSION = 1;
 /** If the loop is awake for longer than this between two events, that is a step of its own. */
 const LONG_DELAY = 50;
 
+/** @type {Map<string, unknown[]>} The events of each file in recordings/, by the name in links. */
+const shelf = new Map();
+
 /** An error whose message is meant for the reader of the page. */
 class BadRecording extends Error {}
 
@@ -73,7 +76,7 @@ function readEvent(item, position, start) {
     replaces: asNumber(args.replaces),
     partOf: asNumber(args.part_of),
     kind: asText(args.kind),
-    name: asText(args.function) || asText(item.name),
+    name: asText(args.function) || (args.event === "stop" ? "" : asText(item.name)),
     label: asText(args.label),
     file: asText(args.file),
     line: asNumber(args.line),
@@ -87,7 +90,9 @@ function readEvent(item, position, start) {
     reason: asText(args.reason) || asText(args.cause),
     ready: asList(args.ready).map((pair) => asList(pair).map(asNumber)),
     hasByte: Boolean(args.has_byte),
-    text: asText(args.error),
+    text: asText(args.error) || asText(args.text),
+    isNewProcess: Boolean(args.new_process),
+    lacksSource: Boolean(args.no_source),
     code: asNumber(args.code),
   };
 }
@@ -110,8 +115,8 @@ function startOfRecording(items) {
 }
 
 /**
- * Puts each piece of output just after the event that it followed. If it came long after that event,
- * and before the next one, it keeps the time at which it arrived.
+ * Puts each piece of output just after the event that it followed. If it arrived long after that
+ * event, it was printed when it arrived, or else just before the next event.
  * @param {LoopEvent[]} events
  */
 function placeOutput(events) {
@@ -121,8 +126,7 @@ function placeOutput(events) {
   let next = Infinity;
   for (const event of [...events].reverse()) {
     if (event.type !== "output") next = event.time;
-    else if (event.time + LONG_DELAY < event.arrived && event.arrived < next)
-      event.time = event.arrived;
+    else if (event.time + LONG_DELAY < event.arrived) event.time = Math.min(event.arrived, next);
   }
 }
 

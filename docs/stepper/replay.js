@@ -11,6 +11,32 @@ const PHASE_OF_KIND = new Map([
   ["handler", "handlers"],
 ]);
 
+/** The delay with which a timeout was added, in whole milliseconds. @param {LoopEvent} added */
+const delayOf = (added) => Math.ceil(added.deadline - added.time);
+
+/**
+ * A timeout drifts if it adds itself again with the same delay each time. One that counts from its
+ * last deadline does not, and its deadlines are a whole number of milliseconds apart.
+ * @param {LoopEvent} added @param {Work} [parent]
+ */
+function beatOf(added, parent) {
+  if (added.kind !== "timeout" || added.partOf || parent?.added.kind !== "timeout") return;
+  const last = parent.added;
+  const [delay, gap] = [delayOf(added), added.deadline - last.deadline];
+  const isRepeat = added.name === last.name && added.label === last.label;
+  if (!isRepeat || delay < 1 || delay !== delayOf(last)) return;
+  if (Math.abs(gap - Math.round(gap)) > 1e-4) return (parent.beat ?? last.deadline) + delay;
+}
+
+/** How far a timeout is behind its beat, or 0 if that is too little to tell. @param {Entry} entry */
+function driftOf({ work: { added, beat = Infinity } }) {
+  return added.deadline - beat >= 1 ? added.deadline - beat : 0;
+}
+
+/** Whether a wait's limit reaches a timeout's deadline. @param {LoopEvent} wait @param {Entry} entry */
+const lastsUntil = ({ time, limit }, { deadline }) =>
+  limit > 0 && limit < Infinity && time + limit > deadline - 1;
+
 class Replayer {
   /** @type {Step[]} */ steps = [];
   /** @type {Entry[]} */ entries = [];
@@ -69,6 +95,7 @@ class Replayer {
       case "output":
         return this.print(event);
       case "recording":
+      case "note":
       case "full":
       case "exit":
         this.step(event);
@@ -157,6 +184,7 @@ class Replayer {
       author: this.actor(event),
       parent: this.isOtherThread(event) ? undefined : (running?.periodic ?? running),
       periodic: this.latest.get(event.partOf)?.work,
+      beat: beatOf(event, running),
     };
     const { label, deadline, events } = event;
     const entry = this.begin({ work, label, deadline, events, ready: before?.ready ?? 0 });
@@ -279,7 +307,8 @@ class Replayer {
   /** @param {LoopEvent} event */
   print(event) {
     const last = this.steps.at(-1);
-    if (last && event.time - last.event.time > LONG_DELAY) this.step(event);
+    const endsDelay = last?.type === "busy" && last.event.position === event.position;
+    if (endsDelay || (last && event.time - last.event.time > LONG_DELAY)) this.step(event);
     this.output.push({ step: Math.max(0, this.steps.length - 1), text: event.text });
   }
 }

@@ -17,6 +17,14 @@ function sayAdded(step, entry) {
       return say`The periodic adds a timeout, to call ${name} at its first beat, in ${milliseconds(left)}.`;
     }
     if (left === Infinity) return say`${who} adds a timeout for ${name}, with no deadline yet.`;
+    if (driftOf(entry)) {
+      const [due, beat, drift] = [
+        entry.deadline,
+        entry.deadline - driftOf(entry),
+        driftOf(entry),
+      ].map(milliseconds);
+      return say`${who} counts ${milliseconds(left)} from now, so its next call is at ${due} and misses the beat at ${beat}. The drift is now ${drift}.`;
+    }
     const when = left > 0 ? `in ${milliseconds(left)}` : "as soon as it can: the deadline is now";
     return say`${who} adds a timeout, to call ${name}${labelOf(entry)} ${when}.`;
   }
@@ -47,7 +55,7 @@ function sayChanged(step, entry) {
   if (entry.work.periodic) {
     return say`The periodic aims the next call of ${nameOf(entry)} at ${at}, because it counts from the beat and not from now.`;
   }
-  return say`${actorOf(step)} moves the deadline of ${nameOf(entry)}${labelOf(entry)} to ${at}.`;
+  return say`${actorOf(step)} moves the deadline of ${titleOf(entry)} to ${at}.`;
 }
 
 /** @param {Step} step @param {Entry} entry */
@@ -61,7 +69,7 @@ function sayRemoved(step, entry) {
   if (entry.work.periodic) {
     return say`${actorOf(step)} stops the periodic, so the timeout for the next ${nameOf(entry)} is removed.`;
   }
-  return say`${actorOf(step)} removes the timeout ${nameOf(entry)}${labelOf(entry)}, which will now never run.`;
+  return say`${actorOf(step)} removes the timeout ${titleOf(entry)}, which will now never run.`;
 }
 
 /** @param {Step} step @param {Entry} entry */
@@ -80,25 +88,34 @@ function sayRun(step, entry) {
   if (early > 0)
     return say`${calls} ${milliseconds(early)} before its deadline: this is a bug in the loop.`;
   const deadline = entry.work.periodic ? "beat" : "deadline";
-  return say`${calls}${labelOf(entry)}, because its ${deadline} at ${milliseconds(Math.max(0, entry.deadline))} has come.`;
+  const drift = driftOf(entry)
+    ? ` It has drifted ${milliseconds(driftOf(entry))} from its beat.`
+    : "";
+  return say`${calls}${labelOf(entry)}, because its ${deadline} at ${milliseconds(Math.max(0, entry.deadline))} has come.${drift}`;
 }
 
-/** @param {Step} step @param {boolean} hasLoop */
-function sayWait({ event, entry }, hasLoop) {
-  if (event.limit === Infinity) {
-    const why = event.reason === "idle" ? ", because the queue is empty and no timeout is set" : "";
-    const idle = hasLoop ? why : ", because it has nothing else to do";
-    return say`The loop waits with no limit until a descriptor is ready${idle}.`;
-  }
+/** @param {Step} step @param {State} state @param {boolean} hasLoop */
+function sayWait({ event, entry }, { queue }, hasLoop) {
   if (event.limit === 0) {
     const looks = "The loop looks for ready descriptors but does not sleep, because";
     if (event.reason === "callback") return say`${looks} a callback is in the queue.`;
-    if (entry) return say`${looks} the timeout ${nameOf(entry)} is already due.`;
+    if (entry && entry.deadline <= event.time)
+      return say`${looks} the timeout ${nameOf(entry)} is already due.`;
     return say`${looks} the wait was given a limit of 0.`;
   }
-  const waits = `The loop waits for at most ${milliseconds(event.limit)}, because`;
-  if (entry) return say`${waits} the first timeout, ${nameOf(entry)}, is due then.`;
-  return say`${waits} the program gave the wait that limit.`;
+  const isEndless = event.limit === Infinity;
+  const waits = `The loop waits ${isEndless ? "with no limit until a descriptor is ready" : `for at most ${milliseconds(event.limit)}`}`;
+  const [queued] = entry || event.reason === "idle" ? queue : [];
+  if (queued?.work.added.turn) return say`${waits}, although ${nameOf(queued)} is in the queue.`;
+  if (queued) {
+    return say`${waits}. It had already looked at the queue when ${queued.work.author} added ${nameOf(queued)}, so the waker must end this wait.`;
+  }
+  if (event.reason === "idle")
+    return say`${waits}, because the queue is empty and no timeout is set.`;
+  if (isEndless) return say`${waits}${hasLoop ? "" : ", because it has nothing else to do"}.`;
+  if (entry && lastsUntil(event, entry))
+    return say`${waits}, because the first timeout, ${nameOf(entry)}, is due then.`;
+  return say`${waits}, because the program gave the wait that limit.`;
 }
 
 /** @param {Step} step */
@@ -106,8 +123,10 @@ function sayWoke({ event, ready = [], took = 0 }) {
   const ends = took < 1 ? "The wait ends at once" : `The loop wakes after ${milliseconds(took)}`;
   if (event.reason === "deadline") return say`${ends}, because the wait has reached its limit.`;
   if (event.reason === "nothing") return say`${ends}, and no descriptor is ready.`;
-  if (event.reason === "signal") return say`${ends}, because a signal has interrupted the wait.`;
+  if (event.reason === "interrupted")
+    return say`${ends}, because a signal has interrupted the wait.`;
   if (event.reason === "error") return say`The wait fails: ${event.text}.`;
+  if (event.reason !== "ready") return say`${ends}, before its limit and with no descriptor ready.`;
   if (ready.length === 1 && isWaker(ready[0])) {
     return say`${ends}, because the byte has made the waker readable.`;
   }
@@ -137,8 +156,9 @@ function sayExit({ event }) {
   return say`The program ends, with exit code ${event.code}.`;
 }
 
-/** @param {Step} step @param {boolean} hasLoop @returns {Words} */
-function sentenceFor(step, hasLoop) {
+/** @param {Replay} replay @param {number} index @returns {Words} */
+function sentenceFor(replay, index) {
+  const step = replay.steps[index];
   const { entry } = step;
   const took = milliseconds(step.took ?? 0);
   if (entry) {
@@ -153,12 +173,12 @@ function sentenceFor(step, hasLoop) {
       case "run":
         return sayRun(step, entry);
       case "ran":
-        return say`${nameOf(entry)} returns after ${took}, so the loop can go on.`;
+        return say`${titleOf(entry)} returns after ${took}, so the loop can go on.`;
     }
   }
   switch (step.type) {
     case "wait":
-      return sayWait(step, hasLoop);
+      return sayWait(step, stateAt(replay, index), replay.hasLoop);
     case "woke":
       return sayWoke(step);
     case "byte":
@@ -170,12 +190,17 @@ function sentenceFor(step, hasLoop) {
     case "start":
       return say`${actorOf(step)} starts the loop, which now takes turns until it is stopped.`;
     case "stop":
-      return say`${step.wait && !step.isOtherThread ? "A signal handler" : actorOf(step)} asks the loop to stop when this turn is over.`;
+      return step.event.name
+        ? say`${code(step.event.name)} asks the loop to stop when this turn is over.`
+        : say`The loop is asked to stop when this turn is over.`;
+    case "note":
+      return say`${actorOf(step)} ${step.event.text}${labelOf(step.event)}.`;
     case "return":
       return say`The loop stops, and returns to ${code("main")}.`;
     case "close loop":
       return say`${actorOf(step)} closes the loop, which forgets any work that is left.`;
     case "exec":
+      if (step.event.isNewProcess) return say`A new process begins, with a loop of its own.`;
       return say`${code("execv")} has started a new program in the same process, so the old queue, timeouts and handlers are gone.`;
     case "output":
       return say`The program prints some more.`;

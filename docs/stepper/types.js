@@ -29,7 +29,9 @@
  * @property {string} reason    for a wait's limit, or for its end
  * @property {number[][]} ready pairs of a descriptor and its events
  * @property {boolean} hasByte
- * @property {string} text      output, or an error message
+ * @property {string} text      output, a note, or an error message
+ * @property {boolean} isNewProcess
+ * @property {boolean} lacksSource
  * @property {number} arrived   when output was read
  * @property {number} code      the exit code
  */
@@ -52,6 +54,7 @@
  * @property {string} author    the function or thread that added it
  * @property {Work} [parent]    the work that was running then
  * @property {Work} [periodic]  the periodic that this timeout belongs to
+ * @property {number} [beat]    the deadline that it would have had, if it did not count from now
  */
 
 /**

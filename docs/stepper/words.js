@@ -35,8 +35,11 @@ function readiness(events) {
 /** @param {Entry} entry */
 const nameOf = (entry) => code(entry.work.added.name);
 
+/** @param {{label: string}} it */
+const labelOf = ({ label }) => (label ? ` (${label})` : "");
+
 /** @param {Entry} entry */
-const labelOf = (entry) => (entry.label ? ` (${entry.label})` : "");
+const titleOf = (entry) => say`${nameOf(entry)}${labelOf(entry)}`;
 
 /** @param {Entry} entry */
 const isWaker = (entry) => entry.work.added.role === "waker";

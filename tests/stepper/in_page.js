@@ -23,7 +23,10 @@ const stepName = () => openPlayer().replay.steps[openPlayer().index].name;
 
 /** @param {() => boolean} holds */
 async function until(holds) {
-  while (!holds()) await new Promise((resolve) => setTimeout(resolve, 5));
+  for (let tries = 0; !holds(); tries++) {
+    if (tries === 6000) throw new Error(`never true: ${holds}`);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+  }
   return "ok";
 }
 
@@ -47,12 +50,7 @@ function differencesFrom(real, now) {
   });
   const handlerNotes = real.handlers.map(([fd, work, events, ready], i) => {
     const note = ready ? `● ${words[ready].replace("or", "and")}` : `waits for ${words[events]}`;
-    return [
-      `fd ${fd}`,
-      work,
-      handlers[i]?.note === "▶ running" ? "▶ running" : note,
-      ready !== 0,
-    ];
+    return [`fd ${fd}`, work, handlers[i]?.note === "▶ running" ? "▶ running" : note, ready !== 0];
   });
   const pairs = [
     [drawnRows("queue").map(({ work }) => work), real.queue],
@@ -119,21 +117,123 @@ function brokenLinks(links) {
   return links.filter((link) => !works(link)).join(" ");
 }
 
-/** The steps of the built-in recordings at which something is wider than the window, or cut off. */
-function stepsThatOverflow() {
-  return [...shelf.keys()]
-    .flatMap((name) => {
-      openFromShelf(name);
-      return openPlayer().replay.steps.flatMap((step, index) => {
-        openPlayer().goTo(index);
-        const page = document.documentElement;
-        const isCut = ["sentence", "queue", "timeouts", "handlers"].some(
-          (id) => byId(id).scrollHeight > byId(id).clientHeight + 1,
-        );
-        return isCut || page.scrollWidth > page.clientWidth ? [`${name}/${step.name}`] : [];
-      });
-    })
-    .join(" ");
+/** @param {string} name */
+function chooseRecording(name) {
+  inputById("recordings").value = name;
+  byId("recordings").dispatchEvent(new Event("change"));
+}
+
+/** Shows each step, and lists those at which `check` finds a problem. @param {() => unknown} check */
+function problemsAtSteps(check) {
+  return openPlayer().replay.steps.flatMap(({ name }, index) => {
+    openPlayer().goTo(index);
+    const problem = check();
+    return problem ? [`${name}: ${problem}`] : [];
+  });
+}
+
+/** @param {() => unknown} check */
+const problemsInLessons = (check) =>
+  [...shelf.keys()].flatMap((name) => (chooseRecording(name), problemsAtSteps(check))).join("\n");
+
+/** Whether the top and bottom of an element can be seen. @param {Element | null} element */
+function isInSight(element) {
+  if (!element) return false;
+  const { left, top, bottom } = element.getBoundingClientRect();
+  return [top + 3, bottom - 3].every((y) =>
+    element.contains(document.elementFromPoint(left + 9, y)),
+  );
+}
+
+/** What is cut off at this step. @param {boolean} mayScroll whether the page may be taller than the window */
+function overflow(mayScroll) {
+  const page = document.documentElement;
+  const isTooTall = !mayScroll && page.scrollHeight > page.clientHeight;
+  if (isTooTall || page.scrollWidth > page.clientWidth) return "the page";
+  if (byId("sentence").scrollHeight > byId("sentence").clientHeight + 1) return "the sentence";
+  const marked = mayScroll ? [] : [...document.querySelectorAll("#source mark, .row.new")];
+  return marked.find((it) => !isInSight(it))?.textContent;
+}
+
+const choiceTexts = () => [...byId("choices").children].map((it) => it.textContent?.slice(1) ?? "");
+
+/** Answers with the choice that has these words. @param {string} words */
+function verdictOn(words) {
+  const { index } = openPlayer();
+  openPlayer().answer(choiceTexts().findIndex((it) => it.includes(words)) + 1);
+  const verdict = textAt("#verdict");
+  openPlayer().goTo(index);
+  return verdict;
+}
+
+function flawOfQuestion() {
+  const choices = choiceTexts().slice(0, -1);
+  if (choices.length === 0) return "";
+  if (new Set(choices).size < choices.length) return "two choices have the same words";
+  if (choices.some((it) => /^nothing|^a moment/.test(it))) return "a choice is never right";
+  if (document.querySelector("#origin-title code")) return "the card names a function";
+  const verdicts = choices.map(verdictOn);
+  if (!verdicts.some((it) => it.includes("Right"))) return "no choice is right";
+  return verdicts.find((it, i) => !it.includes("Right") && it.endsWith(`${choices[i]}.`));
+}
+
+/**
+ * Opens a recording that would be slow or unlikely to make for real.
+ * @param {[number, string, object?, number?][]} events time in ms, event, fields and thread
+ */
+function openMadeUp(events) {
+  const items = [[0, "recording", { version: 1 }], [0, "open loop"], ...events].map(
+    ([time, event, fields = {}, tid = 1]) => ({
+      ts: Number(time) * 1000,
+      tid,
+      args: { event, turn: tid === 1 ? 1 : undefined, ...asObject(fields) },
+    }),
+  );
+  return openFile(new File([JSON.stringify(items)], "made-up"));
+}
+
+/** 30 s of a timeout every 100 ms. Each call takes 0.01 ms, but the one at 15 s takes 300 ms. */
+function openLongRun() {
+  /** @type {Parameters<typeof openMadeUp>[0]} */
+  const events = [];
+  for (let work = 1, time = 0; time < 30000; work++) {
+    const timeout = { work, run: work, kind: "timeout", function: "tick" };
+    events.push([time, "add", { ...timeout, deadline: (time + 100) * 1000 }]);
+    events.push(
+      [time, "wait", { timeout: 100000 }],
+      [(time += 100), "woke"],
+      [time, "run", timeout],
+    );
+    events.push([(time += work === 150 ? 300 : 0.01), "ran", timeout]);
+  }
+  return openMadeUp(events);
+}
+
+/** @param {string} label @param {number} fd */
+const madeUpHandler = (label, fd) => ({
+  work: fd,
+  run: fd,
+  fd,
+  label,
+  kind: "handler",
+  function: "readable",
+  events: 1,
+});
+
+/** 200 URLs are watched. A thread looks one of them up, and then each is handled in its own turn. */
+function openManyUrls() {
+  const handlers = Array.from({ length: 200 }, (_, i) => madeUpHandler(`web.test/${i + 1}`, i + 1));
+  /** @type {Parameters<typeof openMadeUp>[0]} */
+  const events = [[0, "note", { text: "looks up the name", label: "web.test/19" }, 2]];
+  for (const it of handlers) events.push([1, "add", it]);
+  for (const it of handlers.reverse()) {
+    events.push(
+      [2, "wait", { timeout: null }],
+      [2, "woke", { cause: "ready", ready: [[it.fd, 1]] }],
+    );
+    events.push([2, "run", it], [2, "ran", it]);
+  }
+  return openMadeUp(events);
 }
 
 /** Draws every step and question of a recording whose fields have been spoiled, one at a time. */
@@ -146,9 +246,10 @@ function survivesSpoiledFields() {
       const items = whole.map((item, i) =>
         i % 3 === count % 3 ? { ...item, args: { ...asObject(item.args), [key]: spoiler } } : item,
       );
-      openText(JSON.stringify([...items, spoiler]), "spoiled");
+      addText("spoiled", JSON.stringify([...items, spoiler]), "spoiled");
+      show("spoiled");
       const { replay } = openPlayer();
-      replay.steps.forEach((step, i) => [sentenceFor(step, true), questionAfter(replay, i)]);
+      replay.steps.forEach((_, i) => [sentenceFor(replay, i), questionAfter(replay, i)]);
       openPlayer().goTo(count++ % replay.steps.length);
     }
   }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define INDEX STEPPER_ROOT "/docs/stepper/index.html"
+#define RELEASED STEPPER_ROOT "/tests/stepper/released.json" /* recorded by commit a937b54 */
 #define CHECK_PAGE(script, expected) CHECK_TEXT(browser_run(script), expected)
 #define CHECK_SHOWS(selector, part)                                                                \
     expect_contains(selector, browser_run("textAt(`" selector "`)"), part, NULL)
@@ -22,8 +23,14 @@ static void open_page(const char *path, const char *link) {
 /* The page has read the file when it shows the file's name, as a title or in a message. */
 static void open_file(const char *path) {
     browser_choose_file("#file", path);
-    browser_run(format("until(() => (textAt('#own') + textAt('#message')).includes('%s'))",
+    browser_run(format("until(() => (document.title + textAt('#message')).includes('%s'))",
                        strrchr(path, '/') + 1));
+}
+
+static void press_each(const char *keys) {
+    struct args each = words_of(keys);
+    for (size_t i = 0; i < each.count; i++)
+        browser_press(each.items[i]);
 }
 
 static void press_and_expect(const char *key, const char *step) {
@@ -82,12 +89,100 @@ static void shows_where_work_came_from(void) {
     CHECK_PAGE("document.activeElement.textContent.includes('drain_waker')", "true");
 }
 
-static void fits_wide_and_narrow_windows(void) {
+/* The first two are what is left of 1920x1080 and 1366x768 under a browser's toolbars. */
+static void fits_the_window(void) {
+    const int sizes[][2] = {{1920, 940}, {1366, 650}, {400, 800}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        browser_set_size(sizes[i][0], sizes[i][1]);
+        open_page(INDEX, "");
+        press_each(i == 1 ? "p" : "");
+        CHECK_PAGE(format("problemsInLessons(() => overflow(%d))", i == 2), "");
+    }
+}
+
+/* A phone, and 1366x768 at 200% zoom. */
+static void keeps_the_question_and_the_focus_in_sight(void) {
+    const int sizes[][2] = {{390, 700}, {683, 325}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        browser_set_size(sizes[i][0], sizes[i][1]);
+        open_page(INDEX, "#turn/run-greet");
+        browser_run("byId('output').focus()");
+        for (int tabs = 0; tabs < 12; tabs++) {
+            browser_press("Shift+Tab");
+            CHECK_PAGE("isInSight(document.activeElement) || document.activeElement.outerHTML",
+                       "true");
+        }
+        browser_press("p");
+        for (int presses = 0; presses < 2; presses++) { /* to the question, and then against it */
+            browser_run("scrollTo(0, 9999)");
+            browser_press("ArrowRight");
+            CHECK_PAGE("isInSight(byId('asked')) && isInSight(byId('choices').lastChild)", "true");
+        }
+    }
+}
+
+static void draws_the_true_share_asleep(void) {
     open_page(INDEX, "");
-    browser_set_width(400);
-    CHECK_PAGE("stepsThatOverflow()", "");
-    browser_set_width(1280);
-    CHECK_PAGE("stepsThatOverflow()", "");
+    browser_run("openLongRun()");
+    CHECK_PAGE("[100, 300, 503, 700].filter((x) => byId('awake').isPointInFill({x, y: 20}))",
+               "503");
+    CHECK_SHOWS(".key", "asleep 99%");
+    CHECK_PAGE("Math.round(byId('blocks').getBBox().width)", "10");
+    browser_click("#timeline", 0.495); /* a little to its left, where the loop often wakes */
+    CHECK_SHOWS("#sentence", "tick blocks or works for 300");
+    browser_press("Home");
+    browser_click("#longest", 0.5);
+    CHECK_SHOWS("#sentence", "tick blocks or works for 300");
+}
+
+static void says_and_draws_the_drift(void) {
+    const char *said = "problemsAtSteps(() => textAt('#sentence').includes('The drift is')).length";
+    open_page(INDEX, "#drift");
+    CHECK_PAGE(format("%s >= 2 && byId('drift').getBBox().width > 0", said), "true");
+    open_page(INDEX, "#overrun");
+    CHECK_PAGE(format("%s + byId('drift').getBBox().width", said), "0");
+}
+
+/* ---- Following one thing ---- */
+
+static void follows_a_label(void) {
+    open_page(INDEX, "");
+    browser_run("openManyUrls()");
+    press_each("/ w e b . t e s t / 1 9 Enter"); /* not web.test/190 too */
+    CHECK_SHOWS("#sentence", "Thread 2 looks up the name (web.test/19)");
+    press_and_expect("n", "add-readable-19");
+    CHECK_SHOWS("#threads .lit", "looks up the name");
+    press_and_expect("n", "woke-182");
+    press_and_expect("n", "run-readable-182");
+    CHECK_PAGE("textAt('#found')", "4 of 5");
+    press_and_expect("Shift+N", "woke-182");
+    press_each("Escape Home / R E A D Enter");
+    CHECK_PAGE("textAt('#found')", "1 of 800");
+}
+
+static void follows_a_chain(void) {
+    open_page(INDEX, "#turn/run-greet"); /* prepare added both greet and ring */
+    browser_click("#queue button", 0.5);
+    press_and_expect("Shift+N", "ran-prepare");
+    press_and_expect("Shift+N", "add-greet");
+    browser_click("#next-found", 0.5);
+    press_and_expect("n", "run-greet");
+}
+
+static void scrolls_to_the_row_of_a_step(void) {
+    open_page(INDEX, "");
+    browser_run("openManyUrls()");
+    const char *const steps[][2] = {{"add-readable-30", ".new"},
+                                    {"add-readable-200", ".new"},
+                                    {"woke-60", ".lit"},
+                                    {"run-readable-90", ".running"},
+                                    {"add-readable", ".new"}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        check_case("%s", steps[i][0]);
+        browser_run(format("goToNamedStep('%s')", steps[i][0]));
+        CHECK_PAGE(format("isInSight(document.querySelector('#handlers %s'))", steps[i][1]),
+                   "true");
+    }
 }
 
 /* ---- Moving ---- */
@@ -110,6 +205,28 @@ static void moves_by_keyboard(void) {
     CHECK_PAGE("textAt('#play') + ' ' + player.timer", "Play undefined");
 }
 
+static void keeps_its_keys_after_the_list_or_a_button(void) {
+    open_page(INDEX, "#chain");
+    press_each("r ArrowDown");
+    press_and_expect("End", "exit");
+    press_and_expect("Home", "recording");
+    CHECK_PAGE("openName", "stall");
+    const char *const clicked[] = {NULL, "#next", "#back", ".switch", "#keys summary"};
+    for (size_t i = 0; i < COUNT_OF(clicked); i++) {
+        check_case("Space after %s", clicked[i] ? clicked[i] : "the list");
+        if (clicked[i])
+            browser_click(clicked[i], 0.5);
+        browser_press(" ");
+        CHECK_PAGE("textAt('#play')", "Pause");
+        press_and_expect("Home", "recording");
+    }
+    CHECK_PAGE("byId('predict').checked && byId('keys').open", "true");
+    browser_run("byId('back').focus()");
+    browser_press("Tab"); /* Space does press a button that was reached with Tab */
+    browser_press(" ");
+    CHECK_PAGE("textAt('#play') + player.index", "Play1");
+}
+
 static void goes_where_the_timeline_is_clicked(void) {
     open_page(INDEX, "#stall");
     browser_click("#timeline", 0.4);
@@ -119,27 +236,29 @@ static void goes_where_the_timeline_is_clicked(void) {
     CHECK_PAGE("stepName()", "wait");
 }
 
-static void asks_for_predictions(void) {
-    open_page(INDEX, "#turn/ran-greet");
-    browser_press("p");
-    CHECK_SHOWS("#asked", "What runs next?");
-    CHECK_PAGE("getComputedStyle(byId('future')).opacity", "1");
-    press_and_expect("ArrowRight", "ran-greet");
-    press_and_expect("9", "ran-greet");
-    press_and_expect("1", "run-ring");
-    CHECK_SHOWS("#verdict", "Right. You said: the timeout ring");
-    press_and_expect("Shift+ArrowRight", "ran-ring");
-    CHECK_SHOWS("#asked", "How long");
-    press_and_expect("1", "wait-2");
-    CHECK_SHOWS("#verdict", "Not this time. You said: no time at all");
-    browser_press("ArrowLeft");
-    press_and_expect("2", "wait-2");
-    CHECK_SHOWS("#verdict", "Right. You said: at most");
+static void follows_playing_in_the_address(void) {
+    open_page(INDEX, "#reload");
+    browser_run("byId('speed').value = 10");
+    browser_press(" ");
+    CHECK_PAGE("until(() => player.index > 2 && location.hash.endsWith('/' + stepName()))"
+               ".then(() => textAt('#play'))",
+               "Pause");
+}
 
-    open_page(INDEX, "#chain/woke"); /* two are ready, and either may be first */
-    browser_press("p");
-    press_and_expect("2", "run-connected");
-    CHECK_SHOWS("#verdict", "Right");
+static void goes_back_to_the_last_recording(void) {
+    open_page(INDEX, "#turn/run-greet");
+    press_each("ArrowRight r ArrowDown");
+    browser_go_back(false);
+    browser_run("until(() => byId('recordings').value === 'turn' && stepName() === 'ran-greet')");
+}
+
+static void agrees_with_its_switch_on_return(void) {
+    open_page(INDEX, "#turn/ran-greet");
+    browser_click(".switch", 0.5);
+    browser_open(STEPPER_ROOT "/docs/figures/turn.svg", "");
+    browser_go_back(true);
+    browser_run("new Promise(requestAnimationFrame)");
+    CHECK_PAGE("byId('predict').checked === !byId('question').hidden", "true");
 }
 
 static void follows_links(void) {
@@ -154,7 +273,89 @@ static void follows_links(void) {
     CHECK_SHOWS("#message", "no recording");
 }
 
+/* ---- Predict ---- */
+
+#define CHECK_VERDICT(choice, part)                                                                \
+    expect_contains(choice, browser_run("verdictOn('" choice "')"), part, NULL)
+
+static void asks_for_predictions(void) {
+    open_page(INDEX, "#turn/ran-greet");
+    browser_press("p");
+    CHECK_SHOWS("#asked", "What runs next?");
+    CHECK_PAGE("getComputedStyle(byId('future')).opacity", "1");
+    press_and_expect("ArrowRight", "ran-greet");
+    press_and_expect("9", "ran-greet");
+    press_and_expect("1", "run-ring");
+    CHECK_SHOWS("#verdict", "Right");
+    browser_run("byId('speed').value = 10");
+    browser_press(" ");
+    browser_run("until(() => textAt('#asked').includes('How long'))");
+    CHECK_SHOWS("#verdict", "you said: the timeout ring");
+}
+
+static void gives_a_reason_for_each_wrong_choice(void) {
+    open_page(INDEX, "#turn/run-greet");
+    press_each("ArrowLeft p");
+    CHECK_VERDICT("ring", "callbacks run before timeouts");
+    CHECK_VERDICT("timed_out", "not due yet");
+    CHECK_VERDICT("waker", "not marked ready");
+    browser_run("goToNamedStep('run-drain_waker'); player.goTo(player.index - 1)");
+    CHECK_VERDICT("answered", "the queue waits for the next turn");
+    browser_run("goToNamedStep('ran-ring')");
+    CHECK_VERDICT("no time", "the first timeout is due in");
+    CHECK_VERDICT("at most", "Right");
+    browser_run("goToNamedStep('ran-prepare')");
+    CHECK_VERDICT("no limit", "greet is in the queue");
+}
+
+static void asks_only_fair_questions(void) {
+    open_page(INDEX, "");
+    browser_press("p");
+    CHECK_PAGE("problemsInLessons(flawOfQuestion)", "");
+    browser_run(
+        "var twin = (work) => ({work, run: work, kind: 'callback', function: 'twin'});"
+        "var [a, b] = [madeUpHandler('a', 3), madeUpHandler('b', 4)];"
+        "openMadeUp([[0, 'add', a], [0, 'add', b], [0, 'add', twin(1)], [0, 'add', twin(2)],"
+        "  [0, 'run', twin(1)], [0, 'ran', twin(1)], [1, 'wait'],"
+        "  [1, 'woke', {ready: [[3, 1], [4, 1]]}], [1, 'run', a]])");
+    CHECK_PAGE("problemsAtSteps(flawOfQuestion)", "");
+    browser_run("goToNamedStep('woke')");
+    CHECK_VERDICT("(b)", "Right"); /* two are ready, and either may be first */
+}
+
+static void explains_a_wait_that_a_thread_races_with(void) {
+    open_page(INDEX, "");
+    browser_run("openMadeUp([[1, 'add', {work: 1, kind: 'callback', function: 'resolved'}, 2],"
+                "            [1, 'wait', {timeout: null, reason: 'idle'}]])");
+    press_each("End p");
+    CHECK_SHOWS("#queue", "resolved");
+    CHECK_SHOWS("#sentence", "already looked at the queue when thread 2 added resolved");
+    browser_press("ArrowLeft");
+    CHECK_PAGE("choiceTexts()", "");
+}
+
 /* ---- Files ---- */
+
+static void opens_a_recording_of_the_last_release(void) {
+    open_page(INDEX, "");
+    open_file(RELEASED);
+    CHECK_PAGE("problemsAtSteps(() => /signal|slow asks/.exec(textAt('#sentence')))", "");
+    CHECK_SHOWS("#sentence", "closes the loop");
+    browser_run("goToNamedStep('add-resolved')");
+    CHECK_SHOWS("#site", "The function is named in old.c");
+}
+
+static void keeps_own_recordings_in_the_list(void) {
+    open_page(INDEX, "");
+    open_file(RELEASED);
+    browser_run("openManyUrls().then(() => chooseRecording('chain'))");
+    press_each("r");
+    for (int i = 0; i < 8; i++) /* past the lessons */
+        browser_press("ArrowDown");
+    CHECK_SHOWS("title", "released.json");
+    browser_press("ArrowDown");
+    CHECK_SHOWS("title", "made-up");
+}
 
 static void explains_bad_files(void) {
     const char *const files[] = {"", "hello", "null", "{}", "[1,null,{\"args\":3}]", "[{\"ph\":"};
@@ -264,15 +465,27 @@ static void figure_is_up_to_date(void) {
     CHECK_PAGE("document.getAnimations().length", "8");
 }
 
+static void use_a_laptop_window(void) {
+    browser_set_size(1280, 800);
+}
+
 int main(int argc, char **argv) {
     setenv("HARNESS_TIME_SCALE", "6", false); /* a browser on a busy machine is slow */
     if (!browser_start())
         skip("there is no Chromium on PATH");
-    return RUN_TESTS(argc, argv, NULL, NULL, TEST(draws_the_real_state),
-                     TEST(shows_the_phase_and_threads), TEST(shows_where_work_came_from),
-                     TEST(fits_wide_and_narrow_windows), TEST(moves_by_keyboard),
-                     TEST(goes_where_the_timeline_is_clicked), TEST(asks_for_predictions),
-                     TEST(follows_links), TEST(explains_bad_files), TEST(shows_what_a_cut_file_has),
-                     TEST(keeps_text_as_text_and_output_in_its_step), TEST(opens_100000_events),
-                     TEST(recordings_and_links_are_up_to_date), TEST(figure_is_up_to_date));
+    return RUN_TESTS(
+        argc, argv, use_a_laptop_window, NULL, TEST(draws_the_real_state),
+        TEST(shows_the_phase_and_threads), TEST(shows_where_work_came_from), TEST(fits_the_window),
+        TEST(keeps_the_question_and_the_focus_in_sight), TEST(draws_the_true_share_asleep),
+        TEST(says_and_draws_the_drift), TEST(follows_a_label), TEST(follows_a_chain),
+        TEST(scrolls_to_the_row_of_a_step), TEST(moves_by_keyboard),
+        TEST(keeps_its_keys_after_the_list_or_a_button), TEST(follows_playing_in_the_address),
+        TEST(goes_back_to_the_last_recording), TEST(agrees_with_its_switch_on_return),
+        TEST(gives_a_reason_for_each_wrong_choice), TEST(asks_only_fair_questions),
+        TEST(explains_a_wait_that_a_thread_races_with), TEST(opens_a_recording_of_the_last_release),
+        TEST(keeps_own_recordings_in_the_list), TEST(goes_where_the_timeline_is_clicked),
+        TEST(asks_for_predictions), TEST(follows_links), TEST(explains_bad_files),
+        TEST(shows_what_a_cut_file_has), TEST(keeps_text_as_text_and_output_in_its_step),
+        TEST(opens_100000_events), TEST(recordings_and_links_are_up_to_date),
+        TEST(figure_is_up_to_date));
 }

@@ -91,12 +91,13 @@ bool browser_start(void) {
     connection = ends[0];
     process_start((struct command){
         .program = "sh",
-        .args = ARGS("-c", "exec \"$@\" 3<&1 4>&1 >/dev/null", "sh", chromium, "--headless",
-                     "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
-                     "--disable-background-networking", "--disable-component-update",
-                     "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
-                     format("--user-data-dir=%s", temp_folder("browser")),
-                     geteuid() == 0 ? "--no-sandbox" : NULL), /* root cannot start it otherwise */
+        .args =
+            ARGS("-c", "exec \"$@\" 3<&1 4>&1 >/dev/null", "sh", chromium, "--headless",
+                 "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
+                 "--disable-background-networking", "--disable-component-update", "--disable-sync",
+                 "--disable-back-forward-cache", "--host-resolver-rules=MAP * ~NOTFOUND",
+                 format("--user-data-dir=%s", temp_folder("browser")),
+                 geteuid() == 0 ? "--no-sandbox" : NULL), /* root cannot start it otherwise */
         .output_fd = ends[1],
         .is_tool = true});
     close(ends[1]);
@@ -106,13 +107,14 @@ bool browser_start(void) {
     session = format("\"sessionId\":\"%s\",", member(answer, "sessionId"));
     call("Page.enable", "");
     call("Runtime.enable", "");
-    browser_set_width(1280);
+    browser_set_size(1280, 800);
     return true;
 }
 
-void browser_set_width(int pixels) {
+void browser_set_size(int width, int height) {
     call("Emulation.setDeviceMetricsOverride",
-         format("\"width\":%d,\"height\":800,\"deviceScaleFactor\":1,\"mobile\":false", pixels));
+         format("\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false", width,
+                height));
 }
 
 /* ---- The page ---- */
@@ -127,6 +129,13 @@ void browser_open(const char *path, const char *link) {
         next_message();
 }
 
+void browser_go_back(bool loads) {
+    has_loaded = !loads;
+    browser_run("setTimeout(() => history.back())");
+    while (!has_loaded)
+        next_message();
+}
+
 const char *browser_run(const char *script) {
     const char *expression = format("Promise.resolve(window.eval(decodeURIComponent('%s')))"
                                     ".then(encodeURIComponent)",
@@ -135,11 +144,24 @@ const char *browser_run(const char *script) {
     return member(call("Runtime.evaluate", parameters), "value");
 }
 
+/* Without its code, a key does not do what the browser would have it do, such as move in a list. */
+static int key_code(const char *key) {
+    static const char *const names[] = {[9] = "Tab", [13] = "Enter", [27] = "Escape", [32] = " ",
+                                        "PageUp",    "PageDown",     "End",           "Home",
+                                        "ArrowLeft", "ArrowUp",      "ArrowRight",    "ArrowDown"};
+    for (size_t code = 0; code < COUNT_OF(names); code++) {
+        if (names[code] && strcmp(names[code], key) == 0)
+            return (int)code;
+    }
+    return 0;
+}
+
 void browser_press(const char *key) {
     int modifiers = starts_with(key, "Shift+") ? SHIFT : 0;
     key += modifiers ? strlen("Shift+") : 0;
     const char *text = strcmp(key, "Enter") == 0 ? "\\r" : strlen(key) == 1 ? key : "";
-    const char *which = format("\"key\":\"%s\",\"modifiers\":%d", key, modifiers);
+    const char *which = format("\"key\":\"%s\",\"modifiers\":%d,\"windowsVirtualKeyCode\":%d", key,
+                               modifiers, key_code(key));
     call("Input.dispatchKeyEvent", format("\"type\":\"keyDown\",\"text\":\"%s\",%s", text, which));
     call("Input.dispatchKeyEvent", format("\"type\":\"keyUp\",%s", which));
 }

@@ -10,6 +10,10 @@ bool browser_start(void);
 /* Loads a local file afresh. `link` is "" or begins with '#'. */
 void browser_open(const char *path, const char *link);
 
+/* Presses the browser's Back button. `loads` says that this leads to another page, and waits for
+ * it. */
+void browser_go_back(bool loads);
+
 /* Runs JavaScript in the page, and returns the value of its last statement as text. If that is a
  * promise, it waits for it. */
 const char *browser_run(const char *script);
@@ -21,6 +25,6 @@ void browser_press(const char *key);
 void browser_click(const char *selector, double fraction);
 
 void browser_choose_file(const char *selector, const char *path);
-void browser_set_width(int pixels);
+void browser_set_size(int width, int height);
 
 #endif

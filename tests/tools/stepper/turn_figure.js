@@ -99,7 +99,7 @@ function drawFigureTitle(part, isCurrent) {
 /** @param {Replay} replay @param {number} index @param {string} caption */
 function drawFrame(replay, index, caption) {
   const step = replay.steps[index];
-  const words = sentenceFor(step, true).map((it) =>
+  const words = sentenceFor(replay, index).map((it) =>
     typeof it === "string" ? it : `\`${it.code}\``,
   );
   const sentence = words.join("");

@@ -8,7 +8,7 @@ if(APPLE) # its names for POSIX's fields of struct stat
   target_compile_definitions(example_cli PUBLIC st_mtim=st_mtimespec st_ctim=st_ctimespec)
 endif()
 
-add_library(example_server STATIC server.c connection.c delay.c http.c)
+add_library(example_server STATIC server.c connection.c http.c)
 target_include_directories(example_server PUBLIC .)
 target_link_libraries(example_server PUBLIC example_cli)
 

@@ -10,9 +10,13 @@
  * it, as the last thing that they do, so that no step can use a freed connection. */
 #include "connection.h"
 
+#include "labels.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -34,6 +38,7 @@ struct connection {
     enum state state;
     ioloop_timeout timeout;
     int64_t expected_until;
+    char *label; /* for the trace and the stepper; NULL while those are off */
 
     struct request *request; /* the one that has partly arrived, or NULL */
     size_t unread;           /* bytes that have been received and not yet parsed */
@@ -51,6 +56,19 @@ static char inbox[HTTP_REQUEST_MAX];
 
 static void time_is_up(void *arg);
 
+/* Tells the stepper what is being done for this client. */
+__attribute__((format(printf, 2, 3))) static void note(const struct connection *connection,
+                                                       const char *format, ...) {
+    if (!connection->label)
+        return;
+    char text[256];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    ioloop_note(connection->label, text);
+}
+
 /* The deadline is set here and nowhere else. A byte now and then does not put it off, or a client
  * could keep its connection for ever by trickling. */
 static bool enter(struct connection *connection, enum state state, int64_t wait) {
@@ -60,14 +78,19 @@ static bool enter(struct connection *connection, enum state state, int64_t wait)
     int64_t deadline = ioloop_time(loop) + wait;
     bool same_events = events[state] == events[connection->state];
     connection->state = state;
-    if (ioloop_move_timeout(loop, connection->timeout, deadline) < 0)
+    if (ioloop_move_timeout(loop, connection->timeout, deadline) < 0) {
+        ioloop_label_next(connection->label);
         connection->timeout = ioloop_add_timeout(loop, deadline, time_is_up, connection);
+    }
     return connection->timeout &&
            (same_events || ioloop_update_handler(loop, connection->fd, events[state]) == 0);
 }
 
-static bool can_try_again(void) {
-    return errno == EAGAIN || errno == EINTR;
+static bool can_try_again(const struct connection *connection) {
+    if (errno == EAGAIN || errno == EINTR)
+        return true;
+    note(connection, "finds that the connection is broken: %s", strerror(errno));
+    return false;
 }
 
 /* ---- Writing ---- */
@@ -77,6 +100,7 @@ static bool can_try_again(void) {
  */
 static bool end_reply(struct connection *connection) {
     const struct connections *all = connection->all;
+    note(connection, "has sent the reply, with status %d", connection->reply.status);
     connection->expected_until = ioloop_time(all->loop) + EXPECT_NEXT;
     if (connection->is_last)
         return shutdown(connection->fd, SHUT_WR) == 0 && enter(connection, CLOSING, all->timeout);
@@ -98,12 +122,13 @@ static bool send_reply(struct connection *connection) {
                             {(char *)reply->body + body_sent, body_size - body_sent}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
     ssize_t size = sendmsg(connection->fd, &message, MSG_NOSIGNAL);
-    if (size < 0 && !can_try_again())
+    if (size < 0 && !can_try_again(connection))
         return false;
     if (size > 0)
         connection->sent += (size_t)size;
     if (connection->sent == head_size + body_size)
         return end_reply(connection);
+    note(connection, "has sent %zu bytes of the reply, and must wait", connection->sent);
     return connection->state == WRITING || enter(connection, WRITING, connection->all->timeout);
 }
 
@@ -125,6 +150,7 @@ static bool refuse(struct connection *connection, int status) {
 
 static bool answer(struct connection *connection, const struct request *request) {
     const struct connections *all = connection->all;
+    note(connection, "reads a request for %.200s", request->path);
     connection->head_only = request->head_only;
     connection->is_last = request->is_last;
     int64_t delay = all->respond(request->path, &connection->reply, all->arg);
@@ -153,8 +179,10 @@ static bool answer_all(struct connection *connection, const char *end) {
         int status =
             http_read_request(request, end - connection->unread, connection->unread, &used);
         connection->unread -= used;
-        if (status == HTTP_INCOMPLETE)
+        if (status == HTTP_INCOMPLETE) {
+            note(connection, "reads a part of a request");
             break;
+        }
         goes_on = status == HTTP_OK ? answer(connection, request) : refuse(connection, status);
         forget_request(connection);
     }
@@ -175,8 +203,10 @@ static bool keep_unread(struct connection *connection, const char *end) {
 /* One recv, and not a loop of them, so that a fast client cannot keep the others waiting. */
 static bool receive(struct connection *connection) {
     ssize_t size = recv(connection->fd, inbox, sizeof inbox, 0);
+    if (size == 0)
+        note(connection, "finds that the client has hung up");
     if (size <= 0)
-        return size < 0 && can_try_again();
+        return size < 0 && can_try_again(connection);
     connection->unread = (size_t)size;
     return answer_all(connection, inbox + size) &&
            (connection->unread == 0 || keep_unread(connection, inbox + size));
@@ -198,6 +228,7 @@ static bool catch_up(struct connection *connection) {
 
 static void drop(struct connection *connection) {
     struct connections *all = connection->all;
+    note(connection, "closes the connection");
     if (connection == all->first)
         all->first = connection->next;
     else
@@ -209,6 +240,7 @@ static void drop(struct connection *connection) {
     close(connection->fd);
     free(connection->request);
     free(connection->kept);
+    free(connection->label);
     free(connection);
 }
 
@@ -235,6 +267,16 @@ static void time_is_up(void *arg) {
 
 /* ---- What the server calls ---- */
 
+/* The count starts again after a reload, so the label has the client's port too. */
+static char *new_label(int fd) {
+    static unsigned long count;
+    struct sockaddr_in peer = {0};
+    getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer});
+    char label[64];
+    snprintf(label, sizeof label, "client %lu, port %d", ++count, ntohs(peer.sin_port));
+    return strdup(label);
+}
+
 int connections_add(struct connections *all, int fd) {
     struct connection *connection = malloc(sizeof *connection);
     if (!connection) {
@@ -246,6 +288,9 @@ int connections_add(struct connections *all, int fd) {
     if (all->first)
         all->first->previous = connection;
     all->first = connection;
+    connection->label = ioloop_labels_wanted() ? new_label(fd) : NULL;
+    note(connection, "accepts a new client");
+    ioloop_label_fd(fd, connection->label);
 
     /* Without this, TCP holds back a small reply until the one before it is acknowledged. */
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));

@@ -1,7 +1,6 @@
 /* What an event loop is for: one thread that serves thousands of clients. This file says what to
  * reply. server.c accepts the clients, and connection.c talks to each. */
 #include "cli.h"
-#include "delay.h"
 #include "ioloop.h"
 #include "server.h"
 
@@ -24,7 +23,7 @@ static int64_t say_hello(const char *path, struct reply *reply, void *arg) {
     (void)arg;
     static const char greeting[] = "Hello, world\n";
     *reply = (struct reply){HTTP_OK, HTTP_PLAIN_TEXT, greeting, strlen(greeting)};
-    return delay_for(path, reply);
+    return server_delay_for(path, reply);
 }
 
 static void serve(struct cli *cli, struct ioloop *loop, int port, int64_t timeout) {

@@ -2,18 +2,22 @@
  * is one more descriptor with a handler. */
 #include "server.h"
 
+#include "labels.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum { ACCEPTS_PER_TURN = 64 }; /* so that a crowd of new clients cannot hold up the old ones */
+enum { LONGEST_DELAY_MS = 600 * 1000 };
 #define PAUSE_TIME (20 * IOLOOP_MILLISECOND)
 #define DRAIN_CHECK_TIME IOLOOP_MILLISECOND
 
@@ -118,6 +122,7 @@ struct server *server_new(struct ioloop *loop, int listener, int64_t timeout, re
     struct sockaddr_in address = {0};
     socklen_t size = sizeof address;
     struct server *server = malloc(sizeof *server);
+    ioloop_label_fd(listener, "listener");
     if (!server || getsockname(listener, (struct sockaddr *)&address, &size) < 0 ||
         ioloop_add_handler(loop, listener, IOLOOP_READ, accept_clients, server) < 0) {
         free(server);
@@ -131,6 +136,21 @@ struct server *server_new(struct ioloop *loop, int listener, int64_t timeout, re
     printf("listening on http://127.0.0.1:%d/\n", ntohs(address.sin_port));
     fflush(stdout);
     return server;
+}
+
+/* The path may go on after the number, as in /delay/100/first. */
+int64_t server_delay_for(const char *path, struct reply *reply) {
+    static const char prefix[] = "/delay/";
+    static const char advice[] = "Ask for /delay/MS, with MS from 0 to 600000.\n";
+    if (strncmp(path, prefix, strlen(prefix)) != 0)
+        return 0;
+    const char *number = path + strlen(prefix);
+    size_t digits = strspn(number, "0123456789");
+    long milliseconds = strtol(number, NULL, 10);
+    if (digits > 0 && digits == strcspn(number, "/") && milliseconds <= LONGEST_DELAY_MS)
+        return milliseconds * IOLOOP_MILLISECOND;
+    *reply = (struct reply){400, HTTP_PLAIN_TEXT, advice, strlen(advice)};
+    return 0;
 }
 
 /* ---- Winding down ---- */

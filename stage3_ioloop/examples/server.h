@@ -20,6 +20,10 @@ int server_listen(int port);
 struct server *server_new(struct ioloop *loop, int listener, int64_t timeout, responder *respond,
                           void *arg);
 
+/* For a responder: the path /delay/MS makes a server as slow as one likes. Returns the delay that
+ * the path asks for, or 0. If it asks badly, replaces the reply. */
+int64_t server_delay_for(const char *path, struct reply *reply);
+
 /* Stops accepting, so that new clients wait in the listener's queue, and lets the present ones
  * finish. `drained` is called once, from a later timeout, when they have or `limit` has passed.
  * It may make any call here. No connection is cut. */

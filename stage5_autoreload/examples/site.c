@@ -2,8 +2,6 @@
  * reload does that. */
 #include "site.h"
 
-#include "delay.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +83,7 @@ int64_t site_respond(const char *path, struct reply *reply, void *arg) {
     const struct site *site = arg;
     *reply = site->text ? (struct reply){HTTP_OK, type_of(site->path), site->text, site->size}
                         : http_error(503);
-    return delay_for(path, reply);
+    return server_delay_for(path, reply);
 }
 
 void site_free(struct site *site) {

@@ -1,4 +1,5 @@
-/* A small blocking HTTP client, which knows only replies with a Content-Length. */
+/* Runs the scenarios for the programs in the stages' examples/ folders, and gives them a small
+ * blocking HTTP client, which knows only replies with a Content-Length. */
 #include "client.h"
 
 #include <signal.h>
@@ -90,4 +91,13 @@ struct answer get(struct served server, const char *path) {
     struct answer answer = client_read(&client);
     client_close(&client);
     return answer;
+}
+
+int main(int argc, char **argv) {
+    static const struct scenario_group groups[] = {
+        {"threads", threads}, {"hello", hello},         {"hello-limits", hello_limits},
+        {"sweep", sweep},     {"coroutine", coroutine}, {"reloading", reloading},
+        {NULL, NULL},
+    };
+    return run_scenarios(argc, argv, groups);
 }

@@ -163,6 +163,25 @@ static const char *with_curl(void) {
     return OK;
 }
 
+static const char *recorded_clients(void) {
+    struct command command = EXAMPLE("0");
+    const char *path = temp_path("run.json");
+    command.env = ARGS(format("IOLOOP_RECORD=%s", path));
+    struct served server = serve(command);
+    for (int i = 1; i <= 3; i++) {
+        get(server, format("/%d", i));
+        WAIT_UNTIL(occurrences(file_text(path), "\"text\":\"closes") == i, "a close", NULL);
+    }
+    stop_serving(server);
+    const char *const *steps =
+        ARGS("reads a request for /2", "has sent the reply, with status 200",
+             "finds that the client has hung up", "client_is_ready", "time_is_up");
+    for (; *steps; steps++)
+        expect_contains("the recording", file_text(path),
+                        format("%s\",\"label\":\"client 2, port ", *steps), NULL);
+    return OK;
+}
+
 #define HELLO ON_STAGE(3, OK), .program = "hello_server"
 
 const struct scenario hello[] = {
@@ -174,6 +193,8 @@ const struct scenario hello[] = {
     {"bad-requests", "malformed, oversized and unsupported ones get their status", bad_requests,
      HELLO},
     {"similar-names", "only the exact name is that header", similar_names, HELLO},
+    {"recorded-clients", "a recording tells clients, requests and hang-ups apart", recorded_clients,
+     HELLO},
     {"with-curl", "curl gets two greetings on one connection", with_curl, HELLO},
     {0},
 };

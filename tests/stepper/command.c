@@ -1,10 +1,11 @@
 /* Tests bin/stepper as a command. page.c opens the pages that it writes. */
-#include "kit.h"
-#include "marks.h"
+#include "capture.h"
 #include "unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *page;
@@ -119,10 +120,64 @@ static void overwrites_only_its_own_page(void) {
     CHECK_TEXT(file_text(notes), "mine");
 }
 
-static void hides_a_password(void) {
-    expect_exit(process_run(stepper(ARGS(stage_program(3), "http://me:sesame@127.0.0.1/"))), 3,
-                NULL);
-    expect_lacks("the page", file_text(page), "sesame", NULL);
+static void hides_passwords_and_nothing_else(void) {
+    static const char *const cases[][2] = {
+        {"http://me:sesame@h/@bob", "http://***@h/@bob"},
+        {"me:se@same@i", "***@i"},
+        {"http://me:se/sa me@j", "http://***@j"},
+        {"get http://h:80/@al http://me:sesame@k", "get http://h:80/@al http://***@k"},
+        {"http://web.test/users/@bob", "http://web.test/users/@bob"},
+        {"web.test:81/a:b@c", "web.test:81/a:b@c"},
+        {"http://[::1]/@di", "http://[::1]/@di"},
+        {"eve@example.com", "eve@example.com"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_exit(process_run(stepper(ARGS(bin_path("prints"), "1", "a", cases[i][0]))), 7, NULL);
+        expect_contains("the command", strstr(file_text(page), "\"event\":\"command\""),
+                        cases[i][1], NULL);
+    }
+}
+
+static void keeps_every_program_of_a_command(void) {
+    const char *script = "\"$0\" 1 first; \"$0\" 2 second";
+    expect_exit(process_run(stepper(ARGS("sh", "-c", script, bin_path("prints")))), 7, NULL);
+    CHECK_EQUAL(occurrences(file_text(page), "\"event\":\"open loop\""), 2);
+}
+
+/* prints_relative was compiled as "prints.c". A copy of it runs here, from the folder `elsewhere`.
+ */
+static bool shows_source(void) {
+    struct command command = stepper(ARGS(temp_path("app/program"), "1", "a"));
+    command.cwd = temp_path("elsewhere");
+    expect_exit(process_run(command), 7, NULL);
+    const char *text = file_text(page);
+    expect_lacks("the page", text, "impostor", "that is not the line that was compiled");
+    bool has_source = strstr(text, "\"event\":\"source\",\"file\":\"prints.c\"");
+    CHECK(has_source == !strstr(text, ",\"no_source\":1}"));
+    return has_source;
+}
+
+static void put_source(const char *name, const char *text, time_t seconds_after_build) {
+    struct stat program;
+    must(stat(temp_path("app/program"), &program) == 0, "stat");
+    struct timespec time = {.tv_sec = program.st_mtime + seconds_after_build};
+    must(utimensat(AT_FDCWD, temp_file(name, text), (struct timespec[]){time, time}, 0) == 0,
+         "utimensat");
+}
+
+static void shows_the_right_source_or_none(void) {
+    const char *source = file_text(STEPPER_ROOT "/tests/stepper/prints.c");
+    const char *edited = replaced(source, ";\n", "; /* impostor */\n");
+    temp_folder("app");
+    temp_folder("elsewhere");
+    file_copy(bin_path("prints_relative"), temp_path("app/program"));
+    put_source("elsewhere/prints.c", edited, -5);
+    CHECK(!shows_source());
+    put_source("app/prints.c", source, -5);
+    CHECK(shows_source());
+    put_source("app/prints.c", edited, 5);
+    CHECK(!shows_source());
+    put_source("app/prints.c", repeated("impostor\n", 200), -5);
+    CHECK(!shows_source());
 }
 
 static void the_fetcher_labels_with_urls(void) {
@@ -140,6 +195,7 @@ int main(int argc, char **argv) {
                      TEST(finds_a_mark_split_at_any_byte), TEST(works_around_playground),
                      TEST(works_under_playground), TEST(writes_the_page_after_a_signal),
                      TEST(leaves_out_a_line_that_a_kill_cut), TEST(stops_when_the_reader_has_gone),
-                     TEST(overwrites_only_its_own_page), TEST(hides_a_password),
+                     TEST(overwrites_only_its_own_page), TEST(hides_passwords_and_nothing_else),
+                     TEST(keeps_every_program_of_a_command), TEST(shows_the_right_source_or_none),
                      TEST(the_fetcher_labels_with_urls));
 }

@@ -1,4 +1,4 @@
-add_library(stepper_parts STATIC browser.c capture.c events.c marks.c page.c)
+add_library(stepper_parts STATIC browser.c capture.c events.c)
 target_include_directories(stepper_parts PUBLIC .)
 target_link_libraries(stepper_parts PUBLIC harness_kit)
 target_compile_definitions(stepper_parts PUBLIC _GNU_SOURCE "STEPPER_ROOT=\"${IOLOOP_ROOT}\"")
@@ -6,6 +6,10 @@ target_compile_definitions(stepper_parts PUBLIC _GNU_SOURCE "STEPPER_ROOT=\"${IO
 add_executable(stepper stepper.c)
 target_link_libraries(stepper PRIVATE stepper_parts)
 put_in_bin(stepper)
+
+if(APPLE) # its names for POSIX's fields of struct stat
+  target_compile_definitions(stepper_parts PRIVATE st_mtim=st_mtimespec st_ctim=st_ctimespec)
+endif()
 
 if(NOT IOLOOP_START STREQUAL IOLOOP_ROOT) # the page's own recordings need every stage
   return()

@@ -3,8 +3,8 @@
 
 #include "events.h"
 #include "helper_thread.h"
-#include "marks.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,10 +13,15 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { KEPT_MIB = 4, PIECE_SIZE = 64 * 1024, STREAMS_MAX = 2, LOOK_MILLISECONDS = 20 };
+#define OPENING "\033_ioloop "
+#define SHAPE OPENING "00000000000000000000\033\\" /* each 0 stands for any digit */
+
+enum { MARK_SIZE = sizeof SHAPE - 1 };
+enum { KEPT_MIB = 4, PIECE_SIZE = 64 * 1024, STREAMS_MAX = 2, POLL_MILLISECONDS = 20 };
 
 struct stream {
     int write_end, read_end;
@@ -32,6 +37,40 @@ struct capture {
     atomic_bool has_ended;
     bool copy_failed;
 };
+
+/* ---- Finding the marks. A read may end in the middle of one. ---- */
+
+/* Whether a mark begins here, as far as the bytes go. */
+static bool begins_mark(const char *bytes, size_t size) {
+    for (size_t i = 0; i < size && i < MARK_SIZE; i++) {
+        if (SHAPE[i] == '0' ? !isdigit((unsigned char)bytes[i]) : bytes[i] != SHAPE[i])
+            return false;
+    }
+    return true;
+}
+
+size_t marks_next_output(struct marked_text *text, bool is_whole, const char **output) {
+    const char *rest = buffer_text(&text->bytes) + text->taken;
+    size_t left = text->bytes.size - text->taken;
+    for (; left >= MARK_SIZE && begins_mark(rest, left); rest += MARK_SIZE, left -= MARK_SIZE)
+        text->after = strtoll(rest + strlen(OPENING), NULL, 10);
+
+    size_t size = 0;
+    while (size < left && !begins_mark(rest + size, left - size))
+        size++;
+    if (size == 0 && is_whole)
+        size = left;
+    *output = rest;
+    text->taken = text->bytes.size - left + size;
+    if (size == 0 && text->taken > 0) { /* keep only what may be the start of a mark */
+        memmove(text->bytes.data, rest, left);
+        text->bytes.size = left;
+        text->taken = 0;
+    }
+    return size;
+}
+
+/* ---- Reading the output ---- */
 
 static void keep(struct capture *capture, long long after, const char *bytes, size_t size) {
     const size_t limit = (size_t)KEPT_MIB * 1024 * 1024;
@@ -56,7 +95,7 @@ static void pass_on(struct capture *capture, struct stream *stream, const char *
     kill(getpid(), SIGTERM);
 }
 
-static void take_output(struct capture *capture, struct stream *stream, bool is_whole) {
+static void split_output(struct capture *capture, struct stream *stream, bool is_whole) {
     const char *bytes;
     for (size_t size; (size = marks_next_output(&stream->text, is_whole, &bytes)) > 0;) {
         keep(capture, stream->text.after, bytes, size);
@@ -78,49 +117,26 @@ static size_t read_streams(struct capture *capture, int milliseconds) {
         if (size <= 0)
             continue;
         buffer_add(&capture->streams[i].text.bytes, bytes, (size_t)size);
-        take_output(capture, &capture->streams[i], false);
+        split_output(capture, &capture->streams[i], false);
         total += (size_t)size;
     }
-    if (total == 0)
-        sleep_seconds(0.001); /* poll calls a file ready even at its end */
     return total;
 }
 
 static void *read_until_end(void *arg) {
     struct capture *capture = arg;
     while (!capture->has_ended)
-        read_streams(capture, LOOK_MILLISECONDS);
+        read_streams(capture, POLL_MILLISECONDS);
     /* Take what is left, but do not follow for ever a child that the command has left behind. */
     for (size_t total = 0, size = 1; size > 0 && total < (size_t)KEPT_MIB * 1024 * 1024;
          total += size)
         size = read_streams(capture, 0);
     for (size_t i = 0; i < capture->stream_count; i++)
-        take_output(capture, &capture->streams[i], true);
+        split_output(capture, &capture->streams[i], true);
     return NULL;
 }
 
-static int run(struct capture *capture, struct command command) {
-    command.output_fd = capture->streams[0].write_end;
-    command.error_fd = capture->streams[capture->stream_count - 1].write_end;
-    struct args env = {0};
-    args_add_all(&env, command.env);
-    args_add(&env, format("IOLOOP_RECORD_MARKS=%s:%s", capture->streams[0].path,
-                          capture->stream_count > 1 ? capture->streams[1].path : ""));
-    command.env = env.items;
-
-    pthread_t thread = helper_thread_start(read_until_end, capture);
-    int exit_code = run_in_foreground(command);
-    capture->has_ended = true;
-    double ended = seconds_now();
-    pthread_join(thread, NULL);
-    events_add_exit(capture->events, ended, exit_code);
-    for (size_t i = 0; i < capture->stream_count; i++) {
-        close(capture->streams[i].write_end);
-        close(capture->streams[i].read_end);
-        buffer_free(&capture->streams[i].text.bytes);
-    }
-    return capture->copy_failed && exit_code == 0 ? EXIT_FAILURE : exit_code;
-}
+/* ---- Running the command ---- */
 
 /* Into a pipe, printf would keep its lines until the program ends. To a terminal, it writes each
  * line at once. This is a pseudo-terminal, set not to change the bytes. */
@@ -139,20 +155,29 @@ static struct stream open_terminal(FILE *copy) {
         .write_end = theirs, .read_end = ours, .path = format("%s", name), .copy = copy};
 }
 
-int capture_from_terminal(struct command command, struct buffer *events) {
+int capture_run(struct command command, struct buffer *events, bool passes_on) {
     struct capture capture = {.events = events};
-    capture.streams[capture.stream_count++] = open_terminal(stdout);
-    if (!streams_go_to_one_place()) /* if they do, one terminal keeps their lines in order */
+    capture.streams[capture.stream_count++] = open_terminal(passes_on ? stdout : NULL);
+    if (passes_on && !streams_go_to_one_place()) /* one terminal would keep their lines in order */
         capture.streams[capture.stream_count++] = open_terminal(stderr);
-    return run(&capture, command);
-}
+    command.output_fd = capture.streams[0].write_end;
+    command.error_fd = capture.streams[capture.stream_count - 1].write_end;
+    struct args env = {0};
+    args_add_all(&env, command.env);
+    args_add(&env, format("IOLOOP_RECORD_MARKS=%s:%s", capture.streams[0].path,
+                          capture.stream_count > 1 ? capture.streams[1].path : ""));
+    command.env = env.items;
 
-int capture_from_file(struct command command, struct buffer *events) {
-    const char *path = temp_file("output", "");
-    struct stream stream = {.write_end = open(path, O_WRONLY | O_APPEND | O_CLOEXEC),
-                            .read_end = open(path, O_RDONLY | O_CLOEXEC),
-                            .path = path};
-    must(stream.write_end >= 0 && stream.read_end >= 0, "open a file for the output");
-    struct capture capture = {.streams = {stream}, .stream_count = 1, .events = events};
-    return run(&capture, command);
+    pthread_t thread = helper_thread_start(read_until_end, &capture);
+    int exit_code = run_in_foreground(command);
+    capture.has_ended = true;
+    double ended = seconds_now();
+    pthread_join(thread, NULL);
+    events_add_exit(events, ended, exit_code);
+    for (size_t i = 0; i < capture.stream_count; i++) {
+        close(capture.streams[i].write_end);
+        close(capture.streams[i].read_end);
+        buffer_free(&capture.streams[i].text.bytes);
+    }
+    return capture.copy_failed && exit_code == 0 ? EXIT_FAILURE : exit_code;
 }

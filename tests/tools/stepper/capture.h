@@ -4,13 +4,20 @@
 
 #include "kit.h"
 
-/* Each adds "output" events and an "exit" event to `events`, and returns the command's exit code as
- * run_in_foreground does. */
+/* The command writes to a terminal of ours. This adds "output" events and an "exit" event to
+ * `events`, and returns the exit code as run_in_foreground does. With `passes_on`, the output is
+ * also copied to our own. */
+int capture_run(struct command command, struct buffer *events, bool passes_on);
 
-/* The command writes to a terminal of ours, and its output is passed on. */
-int capture_from_terminal(struct command command, struct buffer *events);
+/* Output, with the marks that the recorder writes into it at each event. Start with {0}. */
+struct marked_text {
+    struct buffer bytes; /* add to these */
+    size_t taken;
+    long long after; /* the time of the last mark that was passed, in nanoseconds */
+};
 
-/* The command writes to a file, and its output is not passed on. */
-int capture_from_file(struct command command, struct buffer *events);
+/* Points `output` at the next stretch that has no mark in it, and returns its size. 0 means that
+ * more bytes are needed. With `is_whole`, none will come, so half a mark counts as output. */
+size_t marks_next_output(struct marked_text *text, bool is_whole, const char **output);
 
 #endif

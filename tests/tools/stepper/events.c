@@ -1,10 +1,12 @@
 /* Writes the stepper's own events, and copies a recording's. */
 #include "events.h"
 
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LINES_AROUND = 2, SOURCE_LINE_MAX = 300 };
 
@@ -68,12 +70,25 @@ void events_add_warning(struct buffer *events, const char *text) {
     end(events);
 }
 
-/* ---- Source lines ---- */
+/* ---- Source lines ----
+ *
+ * A recording has only the name that the compiler was given for each file. The file of that name
+ * may now be another, or may have been edited. It is better to show no line than a wrong one. */
 
-/* The recorder escapes only as \uXXXX, and only ASCII or a byte that is not UTF-8. */
-static const char *unescaped(const char *text) {
-    char *plain = lasting(strlen(text) + 1), *to = plain;
-    while (*text) {
+/* The program that is running at some point of the recording. */
+struct program {
+    const char *path;           /* "" if the system did not tell the recorder */
+    double built;               /* in microseconds */
+    struct args found, missing; /* the calls whose source has been looked for */
+};
+
+/* The value of a text field, or "". The recorder escapes only as \uXXXX, and only ASCII or a byte
+ * that is not UTF-8. */
+static const char *text_field(const char *event, const char *opening) {
+    const char *text = strstr(event, opening);
+    text = text ? text + strlen(opening) : "";
+    char *plain = lasting(strcspn(text, "\"") + 1), *to = plain;
+    while (*text && *text != '"') {
         bool is_escape = starts_with(text, "\\u00") && strlen(text) >= strlen("\\u0000");
         *to++ = (char)(is_escape ? strtol(format("%.4s", text + 2), NULL, 16) : *text);
         text += is_escape ? strlen("\\u0000") : 1;
@@ -81,43 +96,72 @@ static const char *unescaped(const char *text) {
     return plain;
 }
 
-static void add_source(struct buffer *events, const char *path, long wanted) {
-    struct stat info;
-    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "r") : NULL;
-    if (!file)
-        return; /* the page then gives only the file's name and the line's number */
-    char *line = NULL;
-    size_t capacity = 0;
-    for (long number = 1; number - LINES_AROUND <= wanted && getline(&line, &capacity, file) > 0;
-         number++) {
-        if (number + LINES_AROUND < wanted)
-            continue;
-        size_t size = strcspn(line, "\r\n");
-        begin(events, "source", 0);
-        add_string(events, "file", path);
-        buffer_printf(events, ",\"line\":%ld", number);
-        add_bytes(events, "bytes", line, size < SOURCE_LINE_MAX ? size : SOURCE_LINE_MAX);
-        end(events);
+/* A relative name counts from where the compiler ran. That is usually the program's folder or one
+ * above it. Our own folder says nothing, and may well hold another main.c. */
+static const char *find_source(const struct program *program, const char *name) {
+    if (*name == '/')
+        return name;
+    for (const char *folder = program->path; strlen(folder) > 1;) {
+        folder = format("%s", dirname(format("%s", folder)));
+        if (file_exists(format("%s/%s", folder, name)))
+            return format("%s/%s", folder, name);
     }
-    free(line);
-    fclose(file);
+    return "";
 }
 
-/* An event names its source as "line":N,"file":"PATH". `seen` lists those already added. */
-static void add_source_of(struct buffer *events, const char *event, struct args *seen) {
+static bool is_after_build(const struct program *program, struct timespec time) {
+    return *program->path &&
+           (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3 > program->built;
+}
+
+/* Adds the lines round the call that `event` names. Returns false if they cannot be trusted. */
+static bool add_source(struct buffer *events, const struct program *program, const char *event,
+                       long wanted) {
+    const char *name = text_field(event, "\"file\":\""), *path = find_source(program, name);
+    struct stat info;
+    if (stat(path, &info) < 0 || !S_ISREG(info.st_mode) || access(path, R_OK) < 0 ||
+        is_after_build(program, info.st_mtim))
+        return false;
+    long first = wanted > LINES_AROUND ? wanted - LINES_AROUND : 1;
+    struct args all = lines_of(file_text(path));
+    if (wanted < 1 || (size_t)wanted > all.count)
+        return false;
+    size_t last =
+        (size_t)wanted + LINES_AROUND < all.count ? (size_t)wanted + LINES_AROUND : all.count;
+    struct args lines = lines_between(all, (size_t)first - 1, last);
+
+    /* If we guessed the folder, or an older file was moved here, the lines must name the function.
+     */
+    bool is_certain = *name == '/' && *program->path && !is_after_build(program, info.st_ctim);
+    const char *function = text_field(event, "\"function\":\"");
+    if (!is_certain &&
+        !strstr(lines_joined(lines, ""), format("%.*s", (int)strcspn(function, " ."), function)))
+        return false;
+    for (size_t i = 0; i < lines.count; i++) {
+        begin(events, "source", 0);
+        add_string(events, "file", name);
+        buffer_printf(events, ",\"line\":%ld", first + (long)i);
+        add_bytes(events, "bytes", lines.items[i], strnlen(lines.items[i], SOURCE_LINE_MAX));
+        end(events);
+    }
+    return true;
+}
+
+/* An event names its call as "line":N,"file":"PATH". Returns false if that source is missing. */
+static bool add_source_once(struct buffer *events, struct program *program, const char *event) {
     const char *site = strstr(event, "\"line\":");
     const char *file = site ? strstr(site, ",\"file\":\"") : NULL;
     if (!file)
-        return;
+        return true;
     file += strlen(",\"file\":\"");
-    int file_size = (int)strcspn(file, "\""), site_size = (int)(file - site) + file_size + 1;
-    for (size_t i = 0; i < seen->count; i++) {
-        if (strncmp(seen->items[i], site, (size_t)site_size) == 0)
-            return;
+    char call[2048];
+    snprintf(call, sizeof call, "%.*s", (int)(file + strcspn(file, "\"") - site), site);
+    if (!is_listed(program->found, call) && !is_listed(program->missing, call)) {
+        bool is_found =
+            add_source(events, program, event, strtol(site + strlen("\"line\":"), NULL, 10));
+        args_add(is_found ? &program->found : &program->missing, format("%s", call));
     }
-    args_add(seen, format("%.*s", site_size, site));
-    add_source(events, unescaped(format("%.*s", file_size, file)),
-               strtol(site + strlen("\"line\":"), NULL, 10));
+    return is_listed(program->found, call);
 }
 
 /* ---- The recording ---- */
@@ -127,7 +171,7 @@ bool events_add_recording(struct buffer *events, const char *path) {
     FILE *file = fopen(path, "r");
     if (!file)
         return false;
-    struct args sites = {0};
+    struct program program = {.path = ""};
     bool has_events = false;
     char *line = NULL;
     size_t capacity = 0;
@@ -135,9 +179,16 @@ bool events_add_recording(struct buffer *events, const char *path) {
         char *last = strrchr(line, '}');
         if (*line != '{' || !last || last[-1] != '}' || strchr(line, '<'))
             continue; /* the array's brackets, and flow arrows, which the page does not use */
-        buffer_add(events, line, (size_t)(last + 1 - line));
-        add_text(events, ",\n");
-        add_source_of(events, line, &sites);
+        if (strstr(line, "\"version\":")) { /* the first event of each program */
+            const char *built = strstr(line, "\"built\":");
+            program =
+                (struct program){.path = text_field(line, "\"program\":\""),
+                                 .built = built ? strtod(built + strlen("\"built\":"), NULL) : 0};
+        }
+        bool has_source = add_source_once(events, &program, line);
+        buffer_add(events, line, (size_t)(last - 1 - line));
+        add_text(events, has_source ? "" : ",\"no_source\":1");
+        end(events);
         has_events = true;
     }
     free(line);

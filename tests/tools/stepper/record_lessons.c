@@ -48,7 +48,7 @@ static const struct lesson lessons[] = {
 
 /* It touches the program's file as soon as the first reply has been printed. */
 #define REBUILD                                                                                    \
-    "(until grep -q delay output; do kill -0 $$ || exit; sleep 0.02; done; touch \"$0\") & "       \
+    "(sleep 0.3; touch \"$0\") & "                                                                 \
     "exec \"$0\" \"$@\""
 
 static struct command command_for(const struct lesson *lesson, const struct server *server) {
@@ -85,8 +85,7 @@ static void record(const struct lesson *lesson, const char *folder) {
     struct buffer events = {0};
     events_add_command(&events, lesson->title, lesson->about,
                        replaced(lesson->command, "{}", "127.0.0.1"));
-    /* To a terminal, the fetcher would print from a thread that the chapters do not have. */
-    capture_from_file(command, &events);
+    capture_run(command, &events, false);
     expect_true(events_add_recording(&events, recording), "a recording", lesson->command);
     const char *text = format("// Made from a real run by the target `recordings`. Do not edit.\n"
                               "shelf.set(\"%s\", %s);\n",

@@ -1,5 +1,6 @@
 # IOLOOP_RECORD, and the observer on top of a loop that is not ours.
-if(NOT 4 IN_LIST IOLOOP_STAGES)
+set(lab2 "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/lab")
+if(NOT 4 IN_LIST IOLOOP_STAGES OR NOT EXISTS "${lab2}/answers") # students have no answers
   return()
 endif()
 
@@ -14,7 +15,9 @@ target_link_libraries(random_run PRIVATE watched_recording fake_clock stage4_lib
 add_executable(recorded recorded.c)
 target_link_libraries(recorded PRIVATE stage4_library)
 
-add_executable(recorded_on_other recorded.c other_selector.c other_loop.c other_periodic.c)
+add_executable(recorded_on_other recorded.c other_loop.c other_periodic.c
+               "${lab2}/answers/selector.c" "${lab2}/selector_given.c")
+target_include_directories(recorded_on_other PRIVATE "${lab2}")
 target_link_libraries(recorded_on_other PRIVATE stage4_library)
 
 add_executable(recording recording.c replay.c)

@@ -30,7 +30,7 @@ static const char *read_recording(void) {
     expect_true(starts_with(text, "[\n") &&
                     (ends_with(text, "}\n]\n") || ends_with(text, "}]\n\n")),
                 "a whole JSON array", NULL);
-    expect_contains("the first event", lines.items[1], EVENT("recording") ",\"version\":1,", NULL);
+    expect_contains("the first event", lines.items[1], EVENT("recording") ",\"version\":1", NULL);
     const char *pid = value_in(text, "pid");
     double time = 0;
     for (size_t i = 1; i < lines.count && *lines.items[i] == '{'; i++) {

@@ -23,6 +23,7 @@ static struct fake_socket {
     size_t address, replied;
     int64_t due, send_timeout, receive_timeout;
     bool has_unread, has_ended;
+    int64_t error_read_at; /* when SO_ERROR gave its error */
 } sockets[SOCKETS_MAX];
 
 static struct {
@@ -186,8 +187,11 @@ static void expect_connected(const struct fake_socket *each, const char *call) {
     if (each->state != CONNECTED)
         expect_failed(format("%s on a connected socket", call), "one that is not connected",
                       each->state != FAILED ? "wait until connect is over"
-                      : close_watcher       ? "a failed connect is writable too: read SO_ERROR"
-                                            : "the result of connect is not checked");
+                      : close_watcher && each->error
+                          ? "a failed connect is writable too: read SO_ERROR"
+                      : close_watcher ? "the error from SO_ERROR is ignored, or the failed socket "
+                                        "is not closed before the next address is tried"
+                                      : "the result of connect is not checked");
 }
 
 /* ---- Looking up, and connecting ---- */
@@ -231,9 +235,9 @@ int fake_socket(int family, int type, int protocol) {
     if (family == refused_family)
         return fail(refusal);
     int ends[2];
-    expect_true(socketpair(AF_UNIX, type, 0, ends) == 0 && ends[0] < SOCKETS_MAX,
+    expect_that(socketpair(AF_UNIX, type, 0, ends) == 0 && ends[0] < SOCKETS_MAX,
                 "a few sockets at a time, of the type ai_socktype",
-                "a loop opens sockets and never closes them");
+                "too many sockets, or another type", "a loop opens sockets and never closes them");
     sockets[ends[0]] = (struct fake_socket){NEW, ends[1], family, .due = NEVER};
     return ends[0];
 }
@@ -243,9 +247,11 @@ int fake_connect(int fd, const struct sockaddr *address, socklen_t size) {
     count_call("connect");
     if (!each)
         return fail(EBADF);
-    expect_true(each->state != FAILED, "a new socket for each address",
+    expect_that(each->state != FAILED, "a new socket for each address",
+                "a second connect on a socket that failed",
                 "a socket whose connect has failed cannot be used again");
-    expect_true(each->family == address->sa_family, "a socket of the same family as the address",
+    expect_that(each->family == address->sa_family, "a socket of the same family as the address",
+                "a socket of another family",
                 "an address may be IPv4 or IPv6, so give ai_family to socket");
     expect_number("the size given to connect", size,
                   each->family == AF_INET ? sizeof(struct sockaddr_in)
@@ -293,6 +299,10 @@ int fake_getsockopt(int fd, int level, int option, void *value, socklen_t *size)
         return getsockopt(fd, level, option, value, size);
     expect_number("the size given to getsockopt", *size, sizeof(int),
                   "set it to the size of your int before the call");
+    expect_that(each->state != FAILED || each->error || each->error_read_at == now,
+                "no more events for a socket whose connect has failed", "its handler runs again",
+                "the socket is still registered: call hang_up before you try the next address");
+    each->error_read_at = now;
     *(int *)value = each->error;
     each->error = 0; /* reading it clears it */
     return 0;
@@ -304,8 +314,8 @@ static ssize_t refuse_to_send(const struct fake_socket *each, int flags) {
     struct sigaction action;
     sigaction(SIGPIPE, NULL, &action);
     if (each->host->send_error == EPIPE && !(flags & MSG_NOSIGNAL) && action.sa_handler == SIG_DFL)
-        expect_failed("an error from a send on a closed connection", "death by SIGPIPE",
-                      "use send, with the flag MSG_NOSIGNAL");
+        fail_step("an error from a send on a closed connection", "death by SIGPIPE",
+                  "use send, with the flag MSG_NOSIGNAL");
     return fail(each->host->send_error);
 }
 
@@ -334,7 +344,7 @@ ssize_t fake_send(int fd, const void *bytes, size_t size, int flags) {
     last_error = 0;
     if (size == 0)
         return 0;
-    expect_true(host->request.size < 1000, "the request to be sent once",
+    expect_that(host->request.size < 1000, "the request to be sent once", "over 1000 bytes",
                 "each send must begin where the last one ended");
     idle_calls = 0;
     buffer_add(&host->request, bytes, size);
@@ -352,7 +362,8 @@ ssize_t fake_recv(int fd, void *bytes, size_t size, int flags) {
     expect_between("the size given to recv", (long long)size, 1, TRANSFER_RECEIVE_MAX,
                    "transfer_receive takes at most TRANSFER_RECEIVE_MAX bytes");
     const struct fake_host *host = each->host;
-    expect_true(!host->is_endless || ++endless_reads < CALLS_MAX, "the handler to return",
+    expect_that(!host->is_endless || ++endless_reads < CALLS_MAX, "the handler to return",
+                "thousands of calls of recv in a row",
                 "it reads until EAGAIN, which a fast server never gives: do one recv and return");
     bool blocks = can_block(fd, flags, "recv");
     if (is_interrupted(host, blocks))

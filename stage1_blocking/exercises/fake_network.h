@@ -59,7 +59,7 @@ void fake_network_advance(int64_t duration);
 
 int fake_network_open_sockets(void);
 
-/* ---- The stand-ins. Those that take a descriptor pass any other kind on to the real call. ---- */
+/* ---- The stubs. Those that take a descriptor pass any other kind on to the real call. ---- */
 
 struct failure fake_resolve(const char *name, const char *port, int flags, struct addrinfo **found);
 void fake_freeaddrinfo(struct addrinfo *list);

@@ -3,6 +3,7 @@
 
 #include "part.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,6 +35,34 @@ struct fake_url *fake_url_begin(struct fake_host host, int64_t max_time) {
     url->request = format("%s", url->transfer->url.request);
     return url;
 }
+
+/* ---- The stubs ---- */
+
+void (*fake_url_on_bytes)(void);
+
+static void expect_count(const char *call, size_t size, const char *cause) {
+    if (size > SSIZE_MAX)
+        expect_failed(format("%s to get a count of bytes", call),
+                      format("%zu, which is %zd as a size_t", size, (ssize_t)size), cause);
+    if (fake_url_on_bytes)
+        fake_url_on_bytes();
+}
+
+void fake_transfer_count_sent(struct transfer *transfer, size_t size) {
+    expect_count("transfer_count_sent", size,
+                 "send failed. Keep its result in an ssize_t, since a size_t is never below 0, and "
+                 "test for -1 first");
+    transfer_count_sent(transfer, size);
+}
+
+bool fake_transfer_receive(struct transfer *transfer, const char *bytes, size_t size) {
+    expect_count("transfer_receive", size,
+                 "recv failed. Keep its result in an ssize_t, since a size_t is never below 0, and "
+                 "test for -1 first");
+    return transfer_receive(transfer, bytes, size);
+}
+
+/* ---- Hosts and expectations ---- */
 
 struct fake_host host_with_body(size_t size) {
     static const char head[] = "HTTP/1.1 200 OK\r\n\r\n";
@@ -80,11 +109,16 @@ void expect_whole_body(const struct fake_url *url, const char *cause) {
     const char *body = strstr(url->host.reply, "\r\n\r\n") + 4;
     expect_outcome(url, STATUS_OK, 0, cause);
     size_t size = url->host.reply_size - (size_t)(body - url->host.reply);
-    expect_number("the size of the body", (long long)url->body.size, (long long)size, cause);
+    if (url->body.size != size)
+        fail_step(format("a body of %zu bytes", size),
+                  format("%zu bytes, and no failure", url->body.size), cause);
     expect_bytes("the body", &url->body, body, size, cause);
 }
 
 void expect_sockets_closed(void) {
-    expect_number("the number of sockets left open", fake_network_open_sockets(), 0,
-                  "some way out, perhaps after a failed connect, misses a close");
+    int left = fake_network_open_sockets();
+    if (left > 0)
+        note_slip(SLIP_LEAK, "every socket to be closed", format("%d left open", left),
+                  "a socket whose connect failed is not closed before the next address is tried, "
+                  "or some other way out misses a close");
 }

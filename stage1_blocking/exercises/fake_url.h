@@ -31,6 +31,13 @@ void expect_whole_request(const struct fake_url *url, const char *cause);
 /* The transfer has succeeded, with all that came after the head of the host's reply. */
 void expect_whole_body(const struct fake_url *url, const char *cause);
 
+/* Notes a SLIP_LEAK if any is open. */
 void expect_sockets_closed(void);
+
+/* Stubs for two calls of transfer.h. Each fails the part if it is given -1 as a count. Otherwise it
+ * calls fake_url_on_bytes, if that is set, and then makes the real call. */
+void fake_transfer_count_sent(struct transfer *transfer, size_t size);
+bool fake_transfer_receive(struct transfer *transfer, const char *bytes, size_t size);
+extern void (*fake_url_on_bytes)(void);
 
 #endif

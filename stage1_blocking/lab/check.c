@@ -5,6 +5,7 @@
 #include "fake_url.h"
 #include "part.h"
 
+#include <pthread.h>
 #include <string.h>
 
 int64_t ioloop_clock(void) {
@@ -16,7 +17,8 @@ static size_t counted; /* transfer->sent, after the latest fetch */
 static struct fake_url *fetch_within(int64_t max_time, struct fake_host host) {
     struct fake_url *url = fake_url_begin(host, max_time);
     fetch(url->transfer);
-    expect_true(url->transfer, "fetch to leave transfer_end to its caller", "remove that call");
+    expect_that(url->transfer, "fetch to leave transfer_end to its caller",
+                "a call of transfer_end", "remove that call");
     counted = url->transfer->sent;
     transfer_end(url->transfer);
     expect_sockets_closed();
@@ -33,7 +35,8 @@ static void expect_connects(struct fake_host host, const char *tried, const char
     const struct fake_url *url = fetch_from(host);
     expect_text("the addresses that answered a connect", buffer_text(&url->host.tried), tried,
                 cause);
-    expect_true(url->outcome.failure.status != STATUS_CONNECT, "no STATUS_CONNECT",
+    expect_that(url->outcome.failure.status != STATUS_CONNECT, "no STATUS_CONNECT",
+                "that failure, although an address listens",
                 "call transfer_fail only when every address has failed");
 }
 
@@ -150,6 +153,36 @@ static void bad_endings(void) {
     }
 }
 
+#define SHARED "two threads share a static or global variable, such as the buffer: make it local"
+
+static void *fetch_another(void *arg) {
+    struct fake_url *url = fake_url_begin(host_with_body(50), 0);
+    fetch(url->transfer);
+    transfer_end(url->transfer);
+    expect_whole_request(url, SHARED);
+    expect_whole_body(url, SHARED);
+    return arg;
+}
+
+/* The first thread waits meanwhile, so the order is the same in every run. */
+static void switch_threads(void) {
+    pthread_t thread;
+    fake_url_on_bytes = NULL;
+    errno = pthread_create(&thread, NULL, fetch_another, NULL);
+    must(errno == 0 && pthread_join(thread, NULL) == 0, "run a thread");
+    fake_url_on_bytes = switch_threads;
+}
+
+static void two_threads(void) {
+    struct fake_host host = {.reply = HELLO_REPLY, .send_max = 40, .piece = 20};
+    expect_whole_body(fetch_from(host), "one fetch alone must work first");
+    expect_case("after each send and recv of one fetch, another thread does a whole fetch");
+    fake_url_on_bytes = switch_threads;
+    const struct fake_url *url = fetch_from(host);
+    expect_whole_request(url, SHARED);
+    expect_whole_body(url, SHARED);
+}
+
 /* ---- Step 4 ---- */
 
 static void expect_times_out(int64_t limit, struct fake_host host, const char *cause) {
@@ -218,9 +251,13 @@ const struct part parts[] = {
      "as the pointer moves on, the size must shrink", .step = 2},
     {"send-error", send_error, 1, "a failed send is reported", ENDLESS, .step = 2},
     {"receives", receives, 1, "the reply is received", ENDLESS, .step = 3},
-    {"pieces", pieces, 2, "it may come in pieces, and hold any bytes", ENDLESS,
-     "recv may fill the whole buffer, and may return -1", .step = 3},
+    {"pieces", pieces, 1, "it may come in pieces, and hold any bytes", ENDLESS,
+     "recv may fill the whole buffer, so there is no room for a NUL; or its -1 is used as a size",
+     .step = 3},
     {"bad-endings", bad_endings, 1, "a reply that ends badly is reported", ENDLESS, .step = 3},
+    {"two-threads", two_threads, 1, "two threads can each fetch",
+     "one fetch holds a lock while it uses its socket, so the other cannot go on", SHARED,
+     .step = 3},
     {"silent", silent, 1, "a silent server times out", ENDLESS, .step = 4},
     {"whole-fetch", whole_fetch, 2, "the limit is on the whole fetch", ENDLESS, .step = 4},
     {"stuck-early", stuck_early, 1, "it covers connect and send too", ENDLESS, .step = 4},

@@ -20,7 +20,8 @@ const struct part parts[] = {
     {"events", events_passed, 1, "it gets the events that are ready and wanted", .step = 2},
     {"once", once, 1, "only the latest select is dispatched, and only once", .step = 2},
     {"many-ready", many_ready, 1, "many descriptors can be ready at once", .step = 2},
-    {"failed-poll", failed_poll, 1, "a failure of poll is reported", .step = 2},
+    {"failed-poll", failed_poll, 1, "a failure of poll or malloc is reported", NULL,
+     "the result of malloc is used without a test for NULL", .step = 2},
 
     {"timeouts", timeouts, 2, "the timeout is turned into milliseconds", NULL,
      "cut a long timeout before you add to it", .step = 3},

@@ -16,9 +16,15 @@ enum { TURNS_ENOUGH = 3000 };
 static struct selector *selector;
 
 static void expect_unregistered(int fd) {
-    expect_true(selector_unregister(selector, fd) < 0,
+    expect_that(selector_unregister(selector, fd) < 0,
                 "a socket to be unregistered before its close",
+                "a close of one that is still in the selector",
                 "the next socket may get its number, and could then not be registered");
+}
+
+int stub_selector_prepare_fd(int fd);
+int stub_selector_prepare_fd(int fd) {
+    return fault_for("selector_prepare_fd") ? -1 : selector_prepare_fd(fd);
 }
 
 static void begin(void) {
@@ -57,7 +63,8 @@ static struct fake_url *run_to_end(struct fake_url *url) {
 static void cancel(struct fake_url *url) {
     if (url->transfer)
         fetch_finish(url->transfer);
-    expect_true(!url->transfer, "fetch_finish to end the transfer", "it must call transfer_end");
+    expect_that(!url->transfer, "fetch_finish to end the transfer", "a transfer that goes on",
+                "it must call transfer_end");
 }
 
 static void expect_fd_kept(const struct fake_url *url) {
@@ -73,7 +80,7 @@ static void expect_connects(struct fake_host host, const char *tried, const char
     turns(20);
     expect_text("the addresses that answered a connect", buffer_text(&url->host.tried), tried,
                 cause);
-    expect_true(url->transfer, "the fetch to go on once it is connected",
+    expect_that(url->transfer, "the fetch to go on once it is connected", "a fetch that has ended",
                 "0 and EINPROGRESS from connect, and an SO_ERROR of 0, all mean that it is well");
     expect_fd_kept(url);
     cancel(url);
@@ -146,14 +153,15 @@ void cancelled(void) {
 void fetch_no_memory(void) {
     for (int nth = 1;; nth++) {
         begin();
-        fault_inject("malloc", nth, ENOMEM);
+        fault_inject("malloc selector_prepare_fd", nth, ENOMEM);
         struct fake_url *url = get((struct fake_host){.addresses = {{NEVER}}});
         bool is_short = fault_clear();
-        expect_case("allocation number %d fails, counting from the call of fetch_get", nth);
+        expect_case("of the calls of malloc and selector_prepare_fd in fetch_get, number %d fails",
+                    nth);
         if (is_short)
-            expect_outcome(
-                url, STATUS_NO_MEMORY, 0,
-                "if selector_register fails, that address has failed, with errno as its error");
+            expect_outcome(url, STATUS_NO_MEMORY, 0,
+                           "if selector_prepare_fd or selector_register fails, that address has "
+                           "failed, with errno as its error");
         expect_number("the number of open sockets", fake_network_open_sockets(), !is_short,
                       "a fetch keeps its socket while it connects, and closes it if it fails");
         cancel(url);
@@ -239,8 +247,8 @@ void sleeps(void) {
     struct fake_url *silent = get((struct fake_host){.stays_open = true});
     expect_number("the number of sockets that are ready", turns(20), 0,
                   "once the request has gone, wait for READ alone");
-    expect_true(stuck->transfer && silent->transfer, "both fetches to go on waiting",
-                "EAGAIN is not a failure");
+    expect_that(stuck->transfer && silent->transfer, "both fetches to go on waiting",
+                "a fetch that has ended", "EAGAIN is not a failure");
     cancel(stuck);
     cancel(silent);
     finish();
@@ -279,7 +287,8 @@ void pauses(void) {
                       0, "call transfer_may_read before each recv");
         expect_number("the number of paused sockets that are ready", ready, 0,
                       "stop waiting for READ, or the loop will spin");
-        expect_true(url->transfer && other->transfer, "both to go on", "a pause is not the end");
+        expect_that(url->transfer && other->transfer, "both to go on", "a fetch that has ended",
+                    "a pause is not the end");
         resume(url);
     }
     cancel(other);

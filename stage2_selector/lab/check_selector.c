@@ -1,4 +1,5 @@
-/* Steps 1 to 4. The order of the calls in a dispatch is free, so no part depends on it. */
+/* Steps 1 to 4: the selector's contract. These parts also run on each of the reference's back ends.
+ * The order of the calls in a dispatch is free, so no part depends on it. */
 #include "check.h"
 
 #include "clock.h"
@@ -57,13 +58,14 @@ static struct probe open_probe(void) {
 }
 
 static void close_probe(const struct probe *probe) {
-    expect_true(close(probe->fd) == 0, "the descriptor to be open", "a selector never closes one");
+    expect_that(close(probe->fd) == 0, "the descriptor to be open", "a closed descriptor",
+                "a selector never closes one");
     close(probe->peer);
 }
 
 static void begin(void) {
     selector = selector_new();
-    expect_true(selector, "selector_new to return a selector", NULL);
+    expect_that(selector, "selector_new to return a selector", "NULL", NULL);
     a = open_probe();
     b = open_probe();
 }
@@ -76,7 +78,7 @@ static void finish(void) {
 
 static void record(int fd, unsigned events, void *arg) {
     struct probe *probe = arg;
-    expect_true(probe, "the handler to get its `arg`", "store it with the handler");
+    expect_that(probe, "the handler to get its `arg`", "NULL", "store it with the handler");
     expect_number("the descriptor given to the handler", fd, probe->fd,
                   "it is an index into poll's list, or the `arg` is another descriptor's");
     probe->calls++;
@@ -179,6 +181,10 @@ void bad_arguments(void) {
     expect_result("selector_register of a folder",
                   selector_register(selector, folder, READ, record, &a), EPERM, given);
     close(folder);
+    int file = temp_descriptor();
+    expect_result("selector_register of a file on disk",
+                  selector_register(selector, file, READ, record, &a), EPERM, given);
+    close(file);
     expect_result("selector_register of a closed descriptor",
                   selector_register(selector, folder, READ, record, &a), EBADF, given);
     const int unknown[] = {-1, 0, b.fd + 1, 5000, INT_MAX};
@@ -263,8 +269,11 @@ void calls_back(void) {
     selector_dispatch(selector);
     expect_got(&a, 0, "call only those that are ready");
     expect_got(&b, READ, "selector_dispatch must call what selector_select found ready");
-    expect_case("the byte has still not been read");
-    expect_turn(0, READ, "a descriptor stays registered after its handler is called");
+    expect_case("the byte has still not been read, and a second selector_register has failed");
+    selector_register(selector, b.fd, WRITE, record, &a);
+    expect_turn(0, READ,
+                "a descriptor stays registered after its handler is called, and a call that fails "
+                "must change nothing");
     expect_case("the socket with the byte was unregistered");
     unwatch(b.fd);
     expect_turn(0, 0, "it is still in poll's list");
@@ -323,6 +332,13 @@ void failed_poll(void) {
     expect_result("selector_select, when poll fails,", selector_select(selector, 0), ENOMEM,
                   "return -1, and leave errno as poll set it");
     expect_turn(WRITE, 0, "the failure changed the table");
+    expect_case("memory is short");
+    fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
+    int result = selector_select(selector, 0);
+    fault_clear();
+    if (result != 1) /* an answer may need no memory here */
+        expect_result("selector_select", result, ENOMEM, "if malloc fails, return -1");
+    expect_turn(WRITE, 0, "the failure changed the table");
     finish();
 }
 
@@ -358,7 +374,7 @@ void timeouts(void) {
                     i == k ? "" : ", with nothing registered");
         polls = (struct polls){0};
         expect_result("selector_select", selector_select(selector, cases[k].timeout), 0, NULL);
-        expect_true(polls.count > 0 || cases[k].timeout == 0, "a call of poll",
+        expect_that(polls.count > 0 || cases[k].timeout == 0, "a call of poll", "no call",
                     "poll must do the sleeping, even when its list is empty");
         expect_number("the milliseconds given to poll", polls.first_timeout, cases[k].milliseconds,
                       cases[k].cause);
@@ -427,7 +443,7 @@ void modifies(void) {
     begin();
     send_byte(a.peer);
     watch(&a, READ);
-    const unsigned changes[] = {WRITE, 0, BOTH, SELECTOR_ERROR, READ};
+    const unsigned changes[] = {WRITE, 0, BOTH, SELECTOR_ERROR, READ | SELECTOR_ERROR, READ};
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         expect_case("a socket that is ready for both now waits for %s", in_words(changes[i]));
         modify(a.fd, changes[i]);
@@ -522,7 +538,7 @@ void meddling(void) {
         second = NULL;
         expect_ready(2, NULL);
         selector_dispatch(selector);
-        expect_true(second, "a handler to be called", NULL);
+        expect_that(second, "a handler to be called", "no call", NULL);
         expect_number("the number of calls of B's handler", second->calls,
                       cases[change].events != 0, cases[change].cause);
         expect_got(second, cases[change].events, cases[change].cause);
@@ -620,7 +636,8 @@ void against_model(void) {
         for (size_t which = 0; which < 2; which++) {
             selector_dispatch(selectors[which]);
             for (size_t i = 0; i < SOCKETS; i++)
-                expect_true(!models[which][i].must_get, "a call for each descriptor that was ready",
+                expect_that(!models[which][i].must_get, "a call for each descriptor that was ready",
+                            "one that got no call",
                             "a change made the dispatch miss one, or a variable is static");
         }
     }

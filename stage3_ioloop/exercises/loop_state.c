@@ -33,7 +33,8 @@ void run_until_idle(const char *cause_if_woken) {
     fake_clock_watch_waits(expect_long_wait);
     run_until(idle_until);
     fake_clock_watch_waits(NULL);
-    expect_true(loop_time() >= idle_until, "the loop to keep running", "ioloop_stop is called");
+    expect_that(loop_time() >= idle_until, "the loop to keep running", "a loop that stopped early",
+                "ioloop_stop is called");
 }
 
 void expect_no_stale_handler(void) {

@@ -1,4 +1,5 @@
-/* All but the last step run on the fake clock. */
+/* The periodic's contract. All but the last step run on the fake clock, and on the reference too.
+ */
 #include "periodic.h"
 
 #include "fake_time.h"
@@ -14,7 +15,7 @@ static struct periodic *periodic;
 static struct periodic *make(int64_t interval, ioloop_callback *callback, void *arg) {
     errno = 0;
     struct periodic *made = periodic_new(loop, interval, callback, arg);
-    expect_true(made, "periodic_new to return a periodic",
+    expect_that(made, "periodic_new to return a periodic", "NULL",
                 errno == ENOSYS ? "periodic_new is not written yet" : "it refuses a good interval");
     return made;
 }
@@ -43,8 +44,7 @@ static void expect_invalid(int64_t interval, ioloop_callback *callback) {
     const char *cause = "check both arguments, and set errno before you return NULL";
     expect_case("an interval of %lld, and %s callback", (long long)interval, callback ? "a" : "no");
     errno = 0;
-    expect_true(!periodic_new(loop, interval, callback, NULL), "periodic_new to give NULL", cause);
-    expect_text("errno", strerror(errno), format("%s", strerror(EINVAL)), cause);
+    expect_errno("periodic_new", !periodic_new(loop, interval, callback, NULL), EINVAL, cause);
 }
 
 static void new_one(void) {
@@ -63,8 +63,8 @@ static void no_memory(void) {
     fault_inject("malloc", 1, ENOMEM);
     periodic = periodic_new(loop, 100, note_call, NULL);
     if (fault_clear())
-        expect_true(!periodic && errno == ENOMEM, "NULL and ENOMEM when malloc fails",
-                    "malloc sets errno itself, so only return NULL");
+        expect_errno("periodic_new, when malloc fails,", !periodic, ENOMEM,
+                     "malloc sets errno itself, so only return NULL");
     periodic = periodic ? periodic : make(100, note_call, NULL);
     fault_inject("add_timeout add_callback", 1, ENOMEM);
     int result = periodic_start(periodic);
@@ -83,8 +83,8 @@ static const int64_t *durations; /* of the calls; it ends with -1 */
 static int64_t hold_up;          /* how long some other timeout takes, at 90 */
 
 static void work(void *arg) {
-    expect_true(
-        arg == &durations, "the callback to get its `arg`",
+    expect_that(
+        arg == &durations, "the callback to get its `arg`", "another pointer",
         "the timeout's arg is the periodic, but the callback's is the one from periodic_new");
     note_call(NULL);
     if (*durations >= 0)
@@ -97,6 +97,7 @@ static void hold_the_loop(void *arg) {
 }
 
 static void expect_calls(const int64_t *takes, int64_t end, const char *times, const char *cause) {
+    forget_notes();
     open_loop_at_zero();
     durations = takes;
     periodic = make(100, work, &durations);
@@ -124,9 +125,12 @@ static void no_drift(void) {
 }
 
 static void overrun(void) {
+    const char *cause = "read the clock after the call, and take the first beat later than that";
     expect_case("the calls take 250, 100, 0, 200 and 99");
-    expect_calls((int64_t[]){250, 100, 0, 200, 99, -1}, 1150, "107 407 607 707 1007 1107",
-                 "read the clock after the call, and take the first beat that is later than that");
+    expect_calls((int64_t[]){250, 100, 0, 200, 99, -1}, 1150, "107 407 607 707 1007 1107", cause);
+    expect_case("as in Tornado's own test, they take 90, 90, 100, 110, 200, 200, 350, 350 and 0");
+    expect_calls((int64_t[]){90, 90, 100, 110, 200, 200, 350, 350, -1}, 2350,
+                 "107 207 307 507 707 1007 1307 1707 2107 2207 2307", cause);
 }
 
 static void held_up(void) {
@@ -195,7 +199,8 @@ static void meddle(void) {
 static void model_call(void *arg) {
     struct model *model = arg;
     expect_case("three periodics; this one has an interval of %lld ns", (long long)model->interval);
-    expect_true(model->is_running, "no call after a stop", "a timeout was left behind");
+    expect_that(model->is_running, "no call after a stop", "a call of one that is stopped",
+                "a timeout was left behind");
     expect_number("the nanoseconds from its beat to its call", loop_time() - model->due, 0,
                   meddles ? "a start or a stop inside a callback left the wrong beat or timeout"
                           : "a variable is static, or a time is kept in an int or a double");
@@ -216,9 +221,9 @@ static void run_models(void) {
     for (int round = 0; round < 300; round++) {
         run_until(loop_time() + 3333 * IOLOOP_MILLISECOND);
         for (size_t i = 0; i < COUNT_OF(models); i++)
-            expect_true(!models[i].is_running || models[i].due >= loop_time(),
+            expect_that(!models[i].is_running || models[i].due >= loop_time(),
                         "each of three periodics to get a call on every beat",
-                        "a timeout was lost, or a variable is static");
+                        "a beat with no call", "a timeout was lost, or a variable is static");
         if (meddles)
             meddle();
     }
@@ -310,7 +315,7 @@ static void change_self(void *arg) {
 }
 
 static void expect_after(const char *calls, const char *times, const char *cause) {
-    size_t earlier = strlen(notes());
+    forget_notes();
     expect_case("the interval is 100, and at 230 the callback calls: %s", calls);
     begin(100, change_self, TEXT(calls));
     start(periodic);
@@ -318,8 +323,7 @@ static void expect_after(const char *calls, const char *times, const char *cause
     if (periodic)
         periodic_stop(periodic);
     run_until(900);
-    expect_text("the calls' times, with a stop at 450,", past_blanks(notes() + earlier), times,
-                cause);
+    expect_notes("the calls' times, with a stop at 450,", times, cause);
     finish();
 }
 
@@ -329,6 +333,8 @@ static void from_inside(void) {
     expect_after("start", "100 200 300 400", "it is still running, so the start changes nothing");
     expect_after("stop start", "100 200 330 430",
                  "the start has set a timeout and a beat, so tick must leave both alone");
+    expect_after("stop stop start stop start start", "100 200 330 430",
+                 "only the first stop, or the first start, may change anything");
     expect_after("stop start stop", "100 200", stopped);
 }
 
@@ -353,11 +359,12 @@ static void fractions(void) {
     set_jitter(periodic, 0);
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         errno = 0;
-        expect_true(periodic_set_jitter(periodic, bad[i]) == -1 && errno == EINVAL,
-                    format("-1 and EINVAL for a fraction of %g", bad[i]),
-                    isnan(bad[i]) ? "NaN is neither below 0 nor above 1"
-                                  : "only 0 to 1 is allowed");
+        expect_case("a fraction of %g", bad[i]);
+        expect_errno("periodic_set_jitter", periodic_set_jitter(periodic, bad[i]) == -1, EINVAL,
+                     isnan(bad[i]) ? "NaN is neither below 0 nor above 1"
+                                   : "only 0 to 1 is allowed");
     }
+    expect_case("those fractions were refused");
     start(periodic);
     run_until(3500);
     expect_notes("the calls, with a fraction of 0,", "1000 2000 3000",
@@ -367,7 +374,7 @@ static void fractions(void) {
 
 #define ADD_SAFELY "add the random amount to the beat with clock_after"
 #define INTERVAL (10 * IOLOOP_SECOND)
-enum { SAMPLES = 400 };
+enum { SAMPLES = 1000 };
 
 static int64_t beat, reach, earliest, latest;
 
@@ -387,9 +394,11 @@ static void begin_measuring(double fraction) {
     earliest = latest = 0;
 }
 
-/* Of 400 even draws, the chance that none is in a given quarter is below 1 in 10^49. */
+/* Of 1000 even draws, the chance that none is in a given twentieth is below 1 in 10^22. */
 static void expect_spread(const char *cause) {
-    if (earliest > -reach / 2 || latest < reach / 2)
+    if (reach > 2 * (int64_t)INT32_MAX && latest > INT32_MAX / 2 && latest <= INT32_MAX)
+        cause = "the random amount is kept in an int, which holds only 2.1 seconds: use int64_t";
+    if (earliest > -reach / 10 * 9 || latest < reach / 10 * 9)
         expect_failed(format("calls all the way from %lld ms early to as much late",
                              (long long)(reach / IOLOOP_MILLISECOND)),
                       format("%d calls, from %+lld to %+lld ms", SAMPLES,
@@ -406,7 +415,11 @@ static void jitter(void) {
         set_jitter(periodic, tenths / 10.0);
         start(periodic);
         run_until(loop_time() + SAMPLES * INTERVAL);
-        expect_spread("draw a new number for each call, from -0.5 to 0.5");
+        expect_spread(earliest == 0 && latest == 0
+                          ? "the fraction or the random number is kept in an int, and becomes 0; "
+                            "or the fraction is not stored; or tick does not add the jitter"
+                          : "draw a new number for each call, from -0.5 to 0.5, and multiply it by "
+                            "the fraction and the interval");
         finish();
     }
 }

@@ -1,15 +1,19 @@
-/* Lab 5's parts. */
+/* The reloader's contract. These parts also run on the reference. */
 #include "check_world.h"
 
 #include "executable.h"
 #include "start_folder.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#define FAILED_STAT                                                                                \
+    "a stamp is used after stat has failed. It fills nothing in then, so use all zeros"
 
 static void set_mtime(const char *name, time_t when) {
     const struct timespec times[] = {{.tv_sec = 1}, {.tv_sec = when}};
@@ -44,7 +48,7 @@ static void notices(void) {
     for (int i = 1; i <= 300; i++)
         watch(format("file%d", i));
     run_checks(3);
-    expect_no_reload("if stat fails, it fills nothing in: use a stamp of all zeros");
+    expect_no_reload(FAILED_STAT);
     edit("file300", "");
     run_checks(2);
     expect_reload_for("file300", "a file that was missing at first has changed when it appears");
@@ -108,17 +112,15 @@ static void paths(void) {
     expect_reload_for("a", "keep the absolute path, and use it for every stat");
     expect_case("a path is too long");
     errno = 0;
-    expect_true(autoreload_watch(repeated("long/", PATH_MAX)) == -1 && errno == ENAMETOOLONG,
-                "autoreload_watch to fail with ENAMETOOLONG",
-                "if ioloop_path_from_here fails, return -1");
+    expect_errno("autoreload_watch", autoreload_watch(repeated("long/", PATH_MAX)) == -1,
+                 ENAMETOOLONG, "if ioloop_path_from_here fails, return -1");
     close_world();
 }
 
 static void expect_refusal(char **argv, int64_t check_time, int error) {
     errno = 0;
-    expect_true(autoreload_start(loop, argv, check_time) == -1 && errno == error,
-                format("autoreload_start to fail with \"%s\"", strerror(error)),
-                "the given code of autoreload_start has been changed");
+    expect_errno("autoreload_start", autoreload_start(loop, argv, check_time) == -1, error,
+                 "the given code of autoreload_start has been changed");
 }
 
 static void start_and_stop(void) {
@@ -179,6 +181,12 @@ static void expect_prepared(const char *path, char *const argv[]) {
                 "chdir to ioloop_start_folder() first");
     expect_number("the flags of a kept descriptor at execv", fcntl(kept, F_GETFD), 0,
                   "call ioloop_handover_set_flags(0) first");
+    expect_that(signal(SIGTERM, SIG_DFL) == SIG_DFL, "SIGTERM to have its default action at execv",
+                "a handler", "call the given function `reload`, and never `restart` directly");
+}
+
+static void ignore_signal(int number) {
+    (void)number;
 }
 
 static void keep_a_descriptor(void) {
@@ -192,8 +200,11 @@ static void prepares(void) {
     keep_a_descriptor();
     FILE *output = fopen("output", "w");
     must(output && fputs("buffered", output) >= 0, "write to a FILE");
+    signal(SIGTERM, ignore_signal);
     inside_execv = expect_prepared;
     cause_reload();
+    expect_that(signal(SIGTERM, SIG_DFL) == ignore_signal, "the handler for SIGTERM to be back",
+                "another action", "the given function `reload` has been changed");
     fclose(output);
     close(kept);
     close_world();
@@ -209,7 +220,7 @@ static void failed_execv(void) {
                 "go back to where the program was");
     expect_number("the flags of a kept descriptor afterwards", fcntl(kept, F_GETFD), FD_CLOEXEC,
                   "call ioloop_handover_set_flags(FD_CLOEXEC)");
-    expect_true(times_said(strerror(ETXTBSY)), "a message with execv's error",
+    expect_that(times_said(strerror(ETXTBSY)), "a message with execv's error", "none",
                 "restart must return -1, with errno as execv set it");
     edit("b", "1");
     run_checks(10);
@@ -256,13 +267,21 @@ static void missing(void) {
     expect_case("a is deleted");
     must(unlink("a") == 0, "unlink");
     run_checks(5);
-    expect_no_reload("a file that is missing is no reason to reload");
+    expect_no_reload("a missing file is no reason to reload; or " FAILED_STAT);
     expect_case("then a comes back");
     edit("a", "back");
     run_checks(1);
     expect_no_reload("a file that has just appeared has not settled");
     run_checks(1);
     expect_reload_for("a", "go on watching a file that is missing");
+    expect_case("a is edited, one check finds that, and then a is deleted");
+    start_afresh();
+    edit("a", "brief");
+    run_checks(1);
+    must(unlink("a") == 0, "unlink");
+    run_checks(3);
+    expect_no_reload(FAILED_STAT);
+    edit("a", "back");
     for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++) {
         expect_case("%s is deleted, and %s is edited", names[0], names[1]);
         start_afresh();
@@ -274,17 +293,18 @@ static void missing(void) {
     close_world();
 }
 
-static void restless(void) {
+static void unstable(void) {
     open_world();
     for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++) {
         expect_case("%s is edited once, and %s before every check", names[0], names[1]);
         start_afresh();
         edit(names[0], "once");
-        for (int i = 0; i < 10 && execs == 0; i++) {
+        for (int i = 0; i < 8 && execs == 0; i++) {
             edit(names[1], format("%d", i));
             run_checks(1);
         }
-        expect_reload_for(names[0], "a file that never settles must not block the others");
+        expect_reload_for(names[0],
+                          "a file that never settles may delay the others for five checks at most");
     }
     close_world();
 }
@@ -348,6 +368,13 @@ static void half_written(void) {
         edit(*name, WHOLE);
         run_checks(2);
         expect_execv("go on checking after a complaint");
+        expect_case("the %s is deleted with no edit before that, and a is edited", *name);
+        start_afresh();
+        must(unlink(*name) == 0, "unlink");
+        edit("a", "2");
+        run_checks(4);
+        expect_no_reload("code that has gone has changed; or " FAILED_STAT);
+        edit(*name, WHOLE);
     }
     close_world();
 }
@@ -420,7 +447,7 @@ static void hold_through_an_edit(void) {
     run_checks(3);
 }
 
-static void looks_again(void) {
+static void fresh_stamps(void) {
     open_world();
     expect_case("a reload waits for a hold, and a is edited again just before the release");
     hold_through_an_edit();
@@ -551,7 +578,7 @@ const struct part parts[] = {
     {"settles", settles, 2, "a file must stop changing first",
      "do not sleep; wait for the next check", .step = 3},
     {"missing", missing, 1, "a missing file is waited for", .step = 3},
-    {"restless", restless, 1, "a file that keeps changing blocks no other", .step = 3},
+    {"unstable", unstable, 1, "a file that keeps changing blocks no other", .step = 3},
     {"says-once", says_once, 1, "each message comes once for each edit", .step = 3},
 
     {"rebuilt", rebuilt, 2, "the program and its libraries are watched", NULL, FREED, .step = 4},
@@ -561,13 +588,21 @@ const struct part parts[] = {
     {"holds", holds, 2, "a reload waits for the last release", .step = 5},
     {"stray-releases", stray_releases, 1, "the count of holds stays right", NULL,
      "before autoreload_start, reloader.loop is NULL", .step = 5},
-    {"looks-again", looks_again, 1, "the last release looks at the files again", .step = 5},
+    {"fresh-stamps", fresh_stamps, 1, "the last release looks at the files again", .step = 5},
     {"random-edits", random_edits, 1, "random edits and holds agree with a model", .step = 5},
 
     {"quiet", quiet, 1, "the reloader prints nothing of its own", .step = 6},
-    {"monitor", NULL, 4, "stage 5's program passes the harness", .step = 6,
-     .scenarios = "reloads edited-list replaced-binary by-relative-path through-path "
-                  "through-symlink after-chdir changed-library empty-binary truncated-binary "
-                  "unfilled-binary not-yet-executable still-being-written"},
+    {"monitor", NULL, 1, "stage 5's program reloads after an edit", .step = 6,
+     .scenarios =
+         "edit-before-first-check default-check-time quick-edits save-by-rename not-a-change"},
+    {"monitor-settles", NULL, 1, "it waits for a file to settle", .step = 6, .needs_step = 3,
+     .scenarios = "deleted-and-back restless-file spoilt-list"},
+    {"monitor-rebuilt", NULL, 1, "it starts a new build, and never half of one", .step = 6,
+     .needs_step = 4,
+     .scenarios = "replaced-binary by-relative-path through-path through-symlink after-chdir "
+                  "changed-library empty-binary truncated-binary unfilled-binary "
+                  "not-yet-executable still-being-written"},
+    {"monitor-holds", NULL, 1, "it finishes its round first", .step = 6, .needs_step = 5,
+     .scenarios = "edited-list reload-waits-for-round twenty-reloads"},
     {0},
 };

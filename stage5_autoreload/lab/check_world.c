@@ -2,6 +2,7 @@
 #include "check_world.h"
 
 #include "executable.h"
+#include "image.h"
 #include "start_folder.h"
 #include "whole_file.h"
 
@@ -36,14 +37,45 @@ int check_fprintf(FILE *stream, const char *pattern, ...) {
     va_start(values, pattern);
     const char *text = vformat(pattern, values);
     va_end(values);
-    if (stream == stderr && starts_with(text, "autoreload: "))
+    bool is_mid_line = *said && !ends_with(said, "\n");
+    if (stream == stderr && (is_mid_line || starts_with(text, "autoreload: ")))
         said = format("%s%s", said, text);
     else
         fputs(text, stream);
     return (int)strlen(text);
 }
 
-const char *check_start_folder(void) {
+int check_fputc(int byte, FILE *stream) {
+    check_fprintf(stream, "%c", byte);
+    return byte;
+}
+
+/* A stat that fails fills nothing in, so a variable with no value keeps whatever was in its memory.
+ * Here the compiler or ASan has filled that memory with a pattern. It is given other bytes at each
+ * call, as it would be sooner or later in a real program. */
+int check_stat(const char *path, struct stat *info) {
+    static uint32_t junk = 0100644; /* which passes for the mode of a file */
+    if (stat(path, info) == 0)
+        return 0;
+    junk += 0x10000;
+    for (char *at = (char *)info; at + sizeof junk <= (char *)(info + 1); at += sizeof junk) {
+        uint32_t word;
+        memcpy(&word, at, sizeof word);
+        /* There is no branch on `word`, since Valgrind would report one. */
+        uint32_t is_pattern = (word == 0xfefefefe) | (word == 0xaaaaaaaa) | (word == 0xbebebebe);
+        word += (junk - word) * is_pattern;
+        memcpy(at, &word, sizeof word);
+    }
+    return -1;
+}
+
+/* For the reference, which goes by a file's age. At this date, every change has just been made. */
+int check_timespec_get(struct timespec *date, int base) {
+    *date = (struct timespec){0};
+    return base;
+}
+
+const char *check_ioloop_start_folder(void) {
     return start_folder_is_gone ? temp_path("gone") : ioloop_start_folder();
 }
 
@@ -149,11 +181,7 @@ static long long ctime_of(const char *path) {
     struct stat info;
     if (stat(path, &info) < 0)
         return 0;
-#ifdef __APPLE__
-    return info.st_ctimespec.tv_sec * IOLOOP_SECOND + info.st_ctimespec.tv_nsec;
-#else
     return info.st_ctim.tv_sec * IOLOOP_SECOND + info.st_ctim.tv_nsec;
-#endif
 }
 
 void edit(const char *name, const char *text) {

@@ -8,6 +8,8 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #define CHECK_TIME (50 * IOLOOP_MILLISECOND)
 #define WHOLE "whole" /* code is whole if it starts with this */
@@ -49,8 +51,15 @@ int times_said(const char *text);
 void expect_reload_for(const char *name, const char *cause);
 void expect_no_reload(const char *cause);
 
-/* lab.cmake sends the learner's fprintf and ioloop_start_folder here. */
-const char *check_start_folder(void);
+/* lab.cmake sends the reloader's calls here. */
+const char *check_ioloop_start_folder(void);
+#ifdef __APPLE__ /* <sys/stat.h> gives the name a suffix on Intel */
+int check_stat(const char *path, struct stat *info) __DARWIN_INODE64(check_stat);
+#else
+int check_stat(const char *path, struct stat *info);
+#endif
+int check_timespec_get(struct timespec *date, int base);
+int check_fputc(int byte, FILE *stream);
 int check_fprintf(FILE *stream, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,6 +1,6 @@
-/* When the reloader decides to reload, on the fake clock. The execv here takes the place of libc's:
- * it notes the call and fails. The scenarios use the real one. timespec_get and strcmp are replaced
- * too, to set the date and to count comparisons. */
+/* What the reference's reloader does beyond the contract that lab 5's parts test: settling by the
+ * clock, hooks, the listener and kept descriptors. The execv here notes the call and fails.
+ * timespec_get and strcmp are replaced too, to set the date and to count comparisons. */
 #include "autoreload.h"
 #include "changes.h"
 #include "fake_time.h"
@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,7 +131,7 @@ static void keep_editing(void *path) {
     CHECK(ioloop_call_later(loop, 3, keep_editing, path));
 }
 
-static void a_restless_file_is_reported_once_and_blocks_no_other(void) {
+static void an_unstable_file_is_reported_once_and_blocks_no_other(void) {
     CHECK_EQUAL(autoreload_watch(other), 0);
     keep_editing(other);
     run_until(205);
@@ -171,15 +170,6 @@ static void a_failed_execv_is_tried_again_and_reported_once(void) {
     const char *said = captured_stderr(), *complaint = strstr(said, "cannot reload");
     capture_stderr();
     CHECK(complaint && !strstr(complaint + 1, "cannot reload") && !strstr(complaint, "changed"));
-}
-
-static void a_file_that_appears_is_a_change(void) {
-    autoreload_stop();
-    CHECK(unlink(file) == 0 && autoreload_watch(file) == 0 && autoreload_watch(file) == 0);
-    CHECK_EQUAL(autoreload_start(loop, arguments, CHECK_TIME), 0);
-    CHECK(ioloop_add_timeout(loop, 35, edit, NULL));
-    run_until(55);
-    CHECK_TEXT(notes(), "execv@50");
 }
 
 static void tell_pending(bool pending, void *arg) {
@@ -271,44 +261,9 @@ static void a_stop_is_not_lost_to_a_reload(void) {
     CHECK_TEXT(notes(), "");
 }
 
-/* ---- The state that execv is called in, and that a failure puts back ---- */
+/* ---- Descriptors that are kept ---- */
 
 static int kept;
-static char start_folder[PATH_MAX];
-static FILE *log_file;
-
-static void on_signal(int number) {
-    (void)number;
-}
-
-static void note_state(void) {
-    char folder[PATH_MAX];
-    struct sigaction action;
-    struct stat info;
-    CHECK(getcwd(folder, sizeof folder) && sigaction(SIGTERM, NULL, &action) == 0);
-    CHECK(fstat(fileno(log_file), &info) == 0);
-    note("%s,%s,%s,%s", strcmp(folder, start_folder) == 0 ? "home" : "away",
-         fcntl(kept, F_GETFD) ? "cloexec" : "kept",
-         action.sa_handler == SIG_DFL ? "dies" : "caught",
-         info.st_size > 0 ? "flushed" : "buffered");
-}
-
-static void everything_is_put_right_first_and_back_afterwards(void) {
-    kept = dup(STDOUT_FILENO);
-    log_file = tmpfile();
-    CHECK(log_file && fputs("text", log_file) >= 0 && autoreload_keep_fd("out", kept) == 0);
-    CHECK(getcwd(start_folder, sizeof start_folder) && chdir("/dev") == 0);
-    signal(SIGTERM, on_signal);
-    inside_execv = note_state;
-    note_state();
-    edit(NULL);
-    run_until(25);
-    note_state();
-    CHECK_TEXT(notes(), "away,cloexec,caught,buffered execv@20 home,kept,dies,flushed "
-                        "away,cloexec,caught,flushed");
-    signal(SIGTERM, SIG_DFL);
-    CHECK(chdir(start_folder) == 0 && close(kept) == 0 && fclose(log_file) == 0);
-}
 
 static void note_kept(void) {
     note("%s", fcntl(kept, F_GETFD) ? "cloexec" : "kept");
@@ -350,12 +305,7 @@ static void a_stop_leaves_nothing_for_the_next_run(void) {
 static void mistakes_are_refused(void) {
     static char too_long[2 * PATH_MAX];
     memset(too_long, 'x', sizeof too_long - 1);
-    CHECK_FAILS(autoreload_start(loop, arguments, CHECK_TIME), EBUSY);
-    autoreload_stop();
-    CHECK_FAILS(autoreload_start(loop, NULL, CHECK_TIME), EINVAL);
-    CHECK_FAILS(autoreload_start(loop, arguments, 0), EINVAL);
     CHECK_FAILS(autoreload_watch(""), EINVAL);
-    CHECK_FAILS(autoreload_watch(too_long), ENAMETOOLONG);
     CHECK_FAILS(autoreload_add_hook(NULL, NULL), EINVAL);
     CHECK_FAILS(autoreload_keep_fd("a=b", STDOUT_FILENO), EINVAL);
     CHECK_FAILS(autoreload_keep_fd("closed", 200), EBADF);
@@ -375,17 +325,15 @@ int main(int argc, char **argv) {
     return RUN_TESTS(
         argc, argv, set_up, tear_down, TEST(a_change_must_settle_first),
         TEST(a_failed_execv_is_tried_again_and_reported_once),
-        TEST(a_file_that_appears_is_a_change),
         TEST(a_settled_change_reloads_at_the_check_that_finds_it),
         TEST(a_fresh_change_waits_only_for_the_rest_of_its_time),
         TEST(several_saves_give_one_reload),
-        TEST(a_restless_file_is_reported_once_and_blocks_no_other),
+        TEST(an_unstable_file_is_reported_once_and_blocks_no_other),
         TEST(watching_costs_the_same_for_each_of_many_files),
         TEST(a_release_in_a_hook_does_not_run_the_hooks_again),
         TEST(a_stop_leaves_nothing_for_the_next_run), TEST(holds_put_it_off_until_the_last_release),
         TEST(an_edit_during_a_hold_must_settle_too), TEST(a_hook_can_call_it_off),
         TEST(code_is_checked_again_after_the_hooks), TEST(a_stop_is_not_lost_to_a_reload),
-        TEST(everything_is_put_right_first_and_back_afterwards),
         TEST(a_second_descriptor_under_one_name_replaces_the_first),
         TEST(a_name_from_before_a_stop_displaces_no_other), TEST(mistakes_are_refused),
         TEST(a_descriptor_kept_by_another_process_is_not_claimed));

@@ -1,17 +1,21 @@
-/* The conformance suite, first half: which handlers are called, with what. Every back end must give
- * the same answers. selector_waits.c has the other half. */
+/* What the back ends must do beyond the selector's contract, which lab 2's parts test: closed
+ * descriptors, real hang-ups, crowds and real waits. Every back end must give the same answers. */
 #include "selector.h"
 #include "clock.h"
 #include "unit.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <stdio.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { READ = SELECTOR_READ, WRITE = SELECTOR_WRITE };
@@ -54,107 +58,6 @@ static bool is_on(const char *backend) {
 static void the_back_end_is_the_one_asked_for(void) {
     const char *asked = getenv("IOLOOP_BACKEND");
     CHECK(asked && *asked ? is_on(asked) : is_on("epoll") || is_on("kqueue"));
-}
-
-static void readiness_is_level_triggered(void) {
-    watch(a[0], READ, tell, "a");
-    turn(0);
-    send_byte(a[1]);
-    turn(0);
-    turn(0);
-    CHECK_EQUAL(read(a[0], &(char){0}, 1), 1);
-    turn(0);
-    CHECK_TEXT(notes(), "| a:r | a:r | |");
-}
-
-static void a_handler_gets_what_it_asks_for_in_one_call(void) {
-    send_byte(a[1]);
-    watch(a[0], 0, tell, "a");
-    static const unsigned wanted[] = {0, WRITE, READ | WRITE, READ, 0, READ | SELECTOR_ERROR};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        CHECK_EQUAL(selector_modify(selector, a[0], wanted[i]), 0);
-        turn(0);
-    }
-    CHECK_EQUAL(selector_set_handler(selector, a[0], tell, TEXT("new")), 0);
-    turn(0);
-    CHECK_EQUAL(selector_unregister(selector, a[0]), 0);
-    turn(0);
-    CHECK_TEXT(notes(), "| a:w | a:rw | a:r | | a:r | new:r | |");
-}
-
-static void mistakes_are_refused_and_change_nothing(void) {
-    watch(a[0], WRITE, tell, "first");
-    CHECK_FAILS(selector_register(selector, a[0], READ, tell, TEXT("second")), EEXIST);
-    CHECK_FAILS(selector_register(selector, b[0], READ, NULL, NULL), EINVAL);
-    CHECK_FAILS(selector_register(selector, b[0], 8, tell, NULL), EINVAL);
-    CHECK_FAILS(selector_register(selector, 200, READ, tell, NULL), EBADF);
-    CHECK_FAILS(selector_modify(selector, a[0], 8), EINVAL);
-    CHECK_FAILS(selector_set_handler(selector, a[0], NULL, NULL), EINVAL);
-    const int unknown[] = {-1, 0, b[0], 1000000};
-    for (size_t i = 0; i < COUNT_OF(unknown); i++) {
-        CHECK_FAILS(selector_modify(selector, unknown[i], READ), ENOENT);
-        CHECK_FAILS(selector_set_handler(selector, unknown[i], tell, NULL), ENOENT);
-        CHECK_FAILS(selector_unregister(selector, unknown[i]), ENOENT);
-    }
-    turn(0);
-    CHECK_TEXT(notes(), "first:w |");
-}
-
-static void files_on_disk_are_refused(void) {
-    FILE *file = tmpfile();
-    int folder = open("/", O_RDONLY);
-    CHECK(file && folder >= 0);
-    CHECK_FAILS(selector_register(selector, fileno(file), READ, tell, NULL), EPERM);
-    CHECK_FAILS(selector_register(selector, folder, READ, tell, NULL), EPERM);
-    fclose(file);
-    close(folder);
-}
-
-/* ---- Changes in the middle of a batch. Either of a and b may be called first. ---- */
-
-static int *other_pair(int fd) {
-    return fd == a[0] ? b : a;
-}
-
-static void replace_the_other(int fd, unsigned events, void *name) {
-    tell(fd, events, name);
-    int *pair = other_pair(fd), number = pair[0];
-    CHECK_EQUAL(selector_unregister(selector, pair[0]), 0);
-    close_pair(pair);
-    open_pair(pair);
-    CHECK_EQUAL(pair[0], number);
-    watch(pair[0], READ, tell, "newcomer");
-}
-
-static void mute_the_other(int fd, unsigned events, void *name) {
-    tell(fd, events, name);
-    CHECK_EQUAL(selector_modify(selector, other_pair(fd)[0], 0), 0);
-}
-
-static void check_only_one_runs(selector_handler *handler) {
-    send_byte(a[1]);
-    send_byte(b[1]);
-    watch(a[0], READ, handler, "one");
-    watch(b[0], READ, handler, "one");
-    turn(0);
-    CHECK_TEXT(notes(), "one:r |");
-}
-
-static void a_reused_number_gets_no_stale_event(void) {
-    check_only_one_runs(replace_the_other);
-}
-
-static void an_event_that_is_no_longer_wanted_is_dropped(void) {
-    check_only_one_runs(mute_the_other);
-}
-
-static void a_batch_that_was_not_dispatched_is_forgotten(void) {
-    send_byte(a[1]);
-    watch(a[0], READ | WRITE, tell, "a");
-    CHECK_EQUAL(selector_select(selector, 0), 1);
-    CHECK_EQUAL(read(a[0], &(char){0}, 1), 1);
-    turn(0);
-    CHECK_TEXT(notes(), "a:w |");
 }
 
 /* ---- A descriptor that is closed while it is registered ---- */
@@ -310,17 +213,119 @@ static void none_of_a_crowd_is_starved(void) {
     CHECK_EQUAL(selector_select(selector, 0), 0);
 }
 
+/* ---- When a wait ends. These use the real clock, but no load can make one fail. ---- */
+
+static int64_t time_a_wait(int64_t timeout) {
+    int64_t start = ioloop_clock();
+    CHECK_EQUAL(selector_select(selector, timeout), 0);
+    return ioloop_clock() - start;
+}
+
+/* A wait that ended early would make its caller spin. */
+static void a_wait_is_never_short(void) {
+    static const int64_t timeouts[] = {1, 400 * MICROSECOND, 1500 * MICROSECOND, 999999};
+    for (size_t i = 0; i < 10 * COUNT_OF(timeouts); i++)
+        CHECK(time_a_wait(timeouts[i % COUNT_OF(timeouts)]) >= timeouts[i % COUNT_OF(timeouts)]);
+}
+
+/* One wait in any number is enough to show that the timeout was not rounded up. */
+static void only_poll_rounds_up_to_a_millisecond(void) {
+    if (is_on("poll")) {
+        CHECK(time_a_wait(100 * MICROSECOND) >= MILLISECOND);
+        return;
+    }
+    for (int tries = 0; time_a_wait(100 * MICROSECOND) >= MILLISECOND; tries++)
+        CHECK(tries < 3000);
+}
+
+static void *send_later(void *arg) {
+    poll(NULL, 0, 10);
+    send_byte(a[1]);
+    return arg;
+}
+
+static void check_only_a_byte_ends(int64_t timeout) {
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, send_later, NULL), 0);
+    CHECK_EQUAL(selector_select(selector, timeout), 1);
+    CHECK_EQUAL(read(a[0], &(char){0}, 1), 1);
+    pthread_join(thread, NULL);
+}
+
+/* 2^32 ms is 49.7 days, so the second would wrap round to 1 ms. */
+static void a_long_wait_does_not_overflow(void) {
+    watch(a[0], READ, tell, "a");
+    check_only_a_byte_ends(SECOND * 3600 * 24 * 30);
+    check_only_a_byte_ends(((INT64_C(1) << 32) + 1) * MILLISECOND);
+    check_only_a_byte_ends(INT64_MAX);
+}
+
+static void one_wait_leaves_nothing_to_end_the_next(void) {
+    watch(a[0], READ, tell, "a");
+    time_a_wait(MICROSECOND);
+    check_only_a_byte_ends(SELECTOR_FOREVER);
+
+    send_byte(a[1]); /* this wait ends before its time */
+    CHECK_EQUAL(selector_select(selector, 2 * MILLISECOND), 1);
+    CHECK_EQUAL(read(a[0], &(char){0}, 1), 1);
+    check_only_a_byte_ends(SELECTOR_FOREVER);
+}
+
+static atomic_bool has_woken;
+
+static void ignore(int number) {
+    (void)number;
+}
+
+static void *keep_signalling(void *target) {
+    for (; !has_woken; poll(NULL, 0, 1))
+        pthread_kill(*(pthread_t *)target, SIGUSR1);
+    return NULL;
+}
+
+static void a_signal_ends_a_wait_and_is_no_error(void) {
+    CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, NULL) == 0);
+    pthread_t self = pthread_self(), thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, keep_signalling, &self), 0);
+    CHECK_EQUAL(selector_select(selector, SELECTOR_FOREVER), 0);
+    has_woken = true;
+    pthread_join(thread, NULL);
+}
+
+static void wait_in_child(void) {
+    selector_free(selector);
+    CHECK((selector = selector_new()) != NULL);
+    watch(a[0], READ, tell, "a");
+    send_byte(a[0]);
+    CHECK_EQUAL(selector_select(selector, SELECTOR_FOREVER), 1);
+    tear_down();
+    exit(EXIT_SUCCESS);
+}
+
+/* On Linux, stopping and continuing a process ends its epoll_wait with EINTR. */
+static void what_arrives_while_the_process_is_stopped_is_reported(void) {
+    int status;
+    pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0)
+        wait_in_child();
+    CHECK_EQUAL(poll(&(struct pollfd){.fd = a[1], .events = POLLIN}, 1, -1), 1);
+    poll(NULL, 0, 20);
+    CHECK(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
+    send_byte(a[1]);
+    CHECK(kill(child, SIGCONT) == 0 && waitpid(child, &status, 0) == child);
+    CHECK_EQUAL(status, 0);
+}
+
 int main(int argc, char **argv) {
     return RUN_TESTS(
         argc, argv, set_up, tear_down, TEST(the_back_end_is_the_one_asked_for),
-        TEST(readiness_is_level_triggered), TEST(a_handler_gets_what_it_asks_for_in_one_call),
-        TEST(mistakes_are_refused_and_change_nothing), TEST(files_on_disk_are_refused),
-        TEST(a_reused_number_gets_no_stale_event),
-        TEST(an_event_that_is_no_longer_wanted_is_dropped),
-        TEST(a_batch_that_was_not_dispatched_is_forgotten),
         TEST(a_reopened_descriptor_is_watched_after_a_modify),
         TEST(a_duplicate_of_the_old_one_sends_no_events), TEST(nor_does_it_end_every_wait),
         TEST(the_old_one_may_come_back_under_its_number), TEST(data_comes_before_the_end),
         TEST(a_writer_hears_that_the_reader_has_gone), TEST(a_reset_connection_is_ready),
-        TEST(none_of_a_crowd_is_starved));
+        TEST(none_of_a_crowd_is_starved), TEST(a_wait_is_never_short),
+        TEST(only_poll_rounds_up_to_a_millisecond), TEST(a_long_wait_does_not_overflow),
+        TEST(one_wait_leaves_nothing_to_end_the_next), TEST(a_signal_ends_a_wait_and_is_no_error),
+        TEST(what_arrives_while_the_process_is_stopped_is_reported));
 }

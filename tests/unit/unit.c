@@ -44,6 +44,14 @@ void check_text(const char *file, int line, const char *what, const char *seen,
     expect_text(what, seen, expected, NULL);
 }
 
+void expect_errno(const char *call, bool has_failed, int error, const char *cause) {
+    int seen = errno;
+    if (has_failed && seen == error)
+        return;
+    const char *expected = format("%s to fail with \"%s\"", call, strerror(error));
+    expect_failed(expected, has_failed ? format("errno \"%s\"", strerror(seen)) : "success", cause);
+}
+
 void skip_test(const char *reason) {
     print_skip(reason);
     has_skipped = true;
@@ -66,7 +74,7 @@ static void begin_test(const char *program, const char *name) {
     expect_set_rerun(rerun);
     expect_set_title(name);
     expect_case("%s", "");
-    *diary = '\0';
+    forget_notes();
     alarm(1 + (unsigned)scaled(2 * WATCHDOG_SECONDS));
 }
 
@@ -119,6 +127,10 @@ void note_text(void *text) {
 
 const char *notes(void) {
     return diary;
+}
+
+void forget_notes(void) {
+    *diary = '\0';
 }
 
 static unsigned short random_state[3];

@@ -39,6 +39,9 @@ void check_equal(const char *file, int line, const char *what, int64_t seen, int
 void check_text(const char *file, int line, const char *what, const char *seen,
                 const char *expected);
 
+/* Expects that `call` has just failed, which `has_failed` says, and that errno is `error`. */
+void expect_errno(const char *call, bool has_failed, int error, const char *cause);
+
 /* Names the case that a failure will mention, until the test ends. */
 #define check_case expect_case
 
@@ -50,6 +53,7 @@ void skip_test(const char *reason);
 void note(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 void note_text(void *text); /* fit to be a callback */
 const char *notes(void);    /* with spaces between them */
+void forget_notes(void);
 #define TEXT(literal) ((void *)(literal))
 
 /* The same numbers on every machine. IOLOOP_SEED=N moves to another run of seeds. */

@@ -88,7 +88,8 @@ static ssize_t read_into(char **buffer, int fd, size_t capacity) {
     *buffer = repeated("#", capacity + 1);
     errno = EINTR;
     ssize_t result = read_message(fd, *buffer, capacity);
-    expect_true((*buffer)[capacity] == '#', "nothing to be written past `capacity`",
+    expect_that((*buffer)[capacity] == '#', "nothing to be written past `capacity`",
+                "a byte after the buffer that changed",
                 "a message is not a string: it gets no NUL, and one that is too long is refused");
     return result;
 }
@@ -106,10 +107,7 @@ static void expect_message(int fd, size_t capacity, const char *bytes, size_t le
 
 static void expect_error(int fd, size_t capacity, int error, const char *cause) {
     char *buffer;
-    ssize_t result = read_into(&buffer, fd, capacity);
-    int seen = errno;
-    expect_number("the result", result, -1, cause);
-    expect_text("errno", strerror(seen), strerror(error), cause);
+    expect_errno("read_message", read_into(&buffer, fd, capacity) == -1, error, cause);
 }
 
 static void expect_random_message(size_t length, size_t capacity, size_t piece, const char *cause) {

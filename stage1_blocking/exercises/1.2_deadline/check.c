@@ -27,7 +27,7 @@ static int64_t start = 77 * SECOND + 123456789, elapsed, ticked, timeout;
 static int socket_fd = 2, received;
 static char *room;
 
-/* ---- The stand-ins ---- */
+/* ---- The stubs ---- */
 
 int64_t ioloop_clock(void) {
     elapsed += plan.tick;
@@ -42,10 +42,12 @@ static int fail(int error) {
 
 int setsockopt(int fd, int level, int option, const void *value, socklen_t size) {
     const struct timeval *time = value;
-    expect_true(fd == socket_fd && level == SOL_SOCKET && option == SO_RCVTIMEO &&
+    expect_that(fd == socket_fd && level == SOL_SOCKET && option == SO_RCVTIMEO &&
                     size == sizeof *time,
-                "setsockopt to be given the socket, SO_RCVTIMEO and a struct timeval", NULL);
-    expect_true(time->tv_sec >= 0 && time->tv_usec >= 0, "a timeout that is not negative",
+                "setsockopt to be given the socket, SO_RCVTIMEO and a struct timeval",
+                "other arguments", NULL);
+    expect_that(time->tv_sec >= 0 && time->tv_usec >= 0, "a timeout that is not negative",
+                "a negative one",
                 "the deadline had passed by the latest reading of the clock, or an int overflowed");
     expect_between("tv_usec", time->tv_usec, 0, 999999,
                    "whole seconds go in tv_sec: round first, and then split the time in two");
@@ -68,8 +70,10 @@ static char byte_at(int offset) {
 }
 
 ssize_t recv(int fd, void *buffer, size_t size, int flags) {
-    expect_true(fd == socket_fd && flags == 0, "recv to be given the socket, and no flags", NULL);
-    expect_true(size > 0, "recv to be given some room", "stop when the buffer is full");
+    expect_that(fd == socket_fd && flags == 0, "recv to be given the socket, and no flags",
+                "other arguments", NULL);
+    expect_that(size > 0, "recv to be given some room", "a size of 0",
+                "stop when the buffer is full");
     expect_not_late();
     bool has_more = received < plan.pieces * plan.size;
     int64_t next = has_more      ? (received / plan.size + 1) * plan.gap
@@ -111,7 +115,8 @@ static ssize_t run(struct plan next_plan, size_t capacity) {
     room = repeated("#", capacity + 1);
     errno = EAGAIN;
     ssize_t result = receive_all(socket_fd, room, capacity, plan.limit);
-    expect_true(room[capacity] == '#', "nothing to be written past `capacity`",
+    expect_that(room[capacity] == '#', "nothing to be written past `capacity`",
+                "a byte after the buffer that changed",
                 "recv may have only the room that is left, and no NUL is added");
     expect_not_late();
     return result;
@@ -129,9 +134,7 @@ static void expect_reply(struct plan next_plan, size_t capacity, int size, const
 }
 
 static void expect_error(ssize_t result, int error, const char *cause) {
-    int seen = errno;
-    expect_number("the result", result, -1, cause);
-    expect_text("errno", strerror(seen), strerror(error), cause);
+    expect_errno("receive_all", result == -1, error, cause);
 }
 
 static void expect_timed_out(ssize_t result) {

@@ -13,7 +13,7 @@
  * `limit` is from 0 to one day. After EINTR, it may either fail with that errno or go on. */
 ssize_t receive_all(int fd, char *buffer, size_t capacity, int64_t limit);
 
-/* The check's stand-ins. They behave as the real calls do. */
+/* The check's stubs. They behave as the real calls do. */
 #define recv simulated_recv
 #define setsockopt simulated_setsockopt
 #define ioloop_clock simulated_clock

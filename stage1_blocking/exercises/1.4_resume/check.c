@@ -64,9 +64,10 @@ static const char *header_in(const char *headers, const char *name) {
 }
 
 static void expect_headers(const char *headers) {
-    expect_true(!*headers || (ends_with(headers, "\r\n") && !strstr(headers, "\n\r\n") &&
+    expect_that(!*headers || (ends_with(headers, "\r\n") && !strstr(headers, "\n\r\n") &&
                               occurrences(headers, "\n") == occurrences(headers, "\r\n")),
                 "each line of `headers` to end in \\r\\n, and none to be empty",
+                escaped(headers, strlen(headers)),
                 "a line has the wrong ending, or the buffer is too small for a long ETag");
     const char
         *none = "no such header",

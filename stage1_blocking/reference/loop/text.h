@@ -17,7 +17,7 @@ static inline void text_print(FILE *stream, const char *text, size_t limit) {
         if (text_is_control(text[i]))
             fprintf(stream, "\\x%02x", (unsigned)text[i]);
         else
-            putc(text[i], stream);
+            fputc(text[i], stream);
     }
 }
 

@@ -71,13 +71,13 @@ static int error_of(const struct address *address) {
                            : 0;
 }
 
-/* ---- The stand-in for connect ---- */
+/* ---- The stub for connect ---- */
 
 /* Connects, and waits for the outcome, so that no later step depends on timing. */
 static int really_connect(int fd, struct address *address) {
     int letter = tolower(address->letter);
     if (connect(fd, address->info.ai_addr, address->info.ai_addrlen) < 0 && errno != EINPROGRESS) {
-        expect_true(errno == error_of(address), "a socket that suits the address",
+        expect_that(errno == error_of(address), "a socket that suits the address", strerror(errno),
                     "each address needs a new socket, of the family that ai_family gives");
         return -1;
     }
@@ -115,14 +115,17 @@ static int connect_to_entry(struct job *job, int index, int fd) {
         errno = EALREADY;
         return job->turns_left ? -1 : connect(fd, address->info.ai_addr, address->info.ai_addrlen);
     }
-    expect_true(job->calls == 0, "no connect after done", "it goes on after it has finished");
-    expect_true(job->turns_left == 0, "the next address to wait until this one has failed",
+    expect_that(job->calls == 0, "no connect after done", "another connect",
+                "it goes on after it has finished");
+    expect_that(job->turns_left == 0, "the next address to wait until this one has failed",
+                "a connect while one is in progress",
                 "EINPROGRESS is not a failure: wait in the selector");
     while (job->tried < index && job->list[job->tried].letter == 'f')
         job->tried++;
     expect_number("the address tried next", index + 1, ++job->tried,
                   "an address is skipped, or is tried again");
-    expect_true(address->letter != 'f', "a socket of the address's own family", "use ai_family");
+    expect_that(address->letter != 'f', "a socket of the address's own family",
+                "a socket of another family", "use ai_family");
     job->fd = fd;
     errno = error_of(address);
     if (address->letter == 'u')
@@ -138,7 +141,8 @@ int checked_connect(int fd, const struct sockaddr *address, socklen_t size) {
     int flags = fcntl(fd, F_GETFL);
     if (flags < 0)
         return -1;
-    expect_true(flags & O_NONBLOCK, "the socket to be non-blocking before connect",
+    expect_that(flags & O_NONBLOCK, "the socket to be non-blocking before connect",
+                "a blocking socket",
                 "a blocking connect stops the whole loop until the address answers");
     for (struct job *job = jobs; job < jobs + 2; job++) {
         for (int i = 0; i < job->count; i++) {
@@ -156,7 +160,8 @@ int checked_connect(int fd, const struct sockaddr *address, socklen_t size) {
 static void record(struct job *job, int fd, int error) {
     expect_number("the calls of done", ++job->calls, 1,
                   "it goes on after calling done, or two connectors share a variable");
-    expect_true(job->turns_left == 0, "done to wait until the address has answered",
+    expect_that(job->turns_left == 0, "done to wait until the address has answered",
+                "a call of done during the connect",
                 "a connect that is in progress has no outcome until the socket is writable");
     expect_unregistered(fd, "the socket must be unregistered before done is called");
     job->result = fd;
@@ -181,27 +186,29 @@ static void expect_outcome(const struct job *job) {
                     "pass on the last address's own error: from SO_ERROR, or from errno at once");
         return;
     }
-    expect_true(job->result >= 0, "a socket, since one of the addresses accepts",
+    expect_that(job->result >= 0, "a socket, since one of the addresses accepts",
+                format("-1: %s", strerror(job->error)),
                 job->tried <= last - job->list
                     ? "after any failure, try the next address"
                     : "a connect that succeeded was taken to have failed");
-    expect_true(fcntl(job->result, F_GETFD) >= 0, "the socket to be open",
+    expect_that(fcntl(job->result, F_GETFD) >= 0, "the socket to be open", "a closed descriptor",
                 "it is the caller's now");
     struct sockaddr_storage peer;
-    expect_true(getpeername(job->result, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0,
-                "the socket to be connected", WRITABLE);
-    expect_true(memcmp(&peer, &last->storage, last->info.ai_addrlen) == 0,
-                "its peer to be the first address that accepts", NULL);
+    expect_that(getpeername(job->result, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0,
+                "the socket to be connected", "a socket with no peer", WRITABLE);
+    expect_that(memcmp(&peer, &last->storage, last->info.ai_addrlen) == 0,
+                "its peer to be the first address that accepts", "another peer", NULL);
     expect_number("the error", job->error, 0, "an earlier address's error is passed on");
-    expect_true(net_readable(job->result, 0) == (tolower(last->letter) == 'g') &&
+    expect_that(net_readable(job->result, 0) == (tolower(last->letter) == 'g') &&
                     !net_readable(last->accepted, 0),
-                "no byte to have been sent or taken", "SO_ERROR tells without touching the data");
+                "no byte to have been sent or taken", "a byte too many or too few",
+                "SO_ERROR tells without touching the data");
     close(job->result);
 }
 
 static void run_selector(struct selector *selector, int count) {
     for (int turns = 0; jobs[0].calls + jobs[1].calls < count; turns++) {
-        expect_true(turns < 100, "done to be called",
+        expect_that(turns < 100, "done to be called", "100 turns with no call",
                     "some path neither calls done nor waits for a socket to be writable");
         must(selector_select(selector, 0) >= 0, "selector_select");
         selector_dispatch(selector);

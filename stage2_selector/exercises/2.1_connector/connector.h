@@ -20,7 +20,7 @@ struct connector {
 /* The caller has filled in the connector, and goes on to run the selector until `done`. */
 void connector_start(struct connector *connector);
 
-/* The check's stand-ins. They behave as the real calls may: connect can be slow or fail at once,
+/* The check's stubs. They behave as the real calls may: connect can be slow or fail at once,
  * and close can change errno. */
 #define connect checked_connect
 #define close checked_close

@@ -73,8 +73,8 @@ static void called(int fd, watch_handler *handler, void *arg) {
                       : slot->is_readable ? "a watch that is added in a turn waits for the next one"
                                           : STALE);
     expect_none_due_below(fd, "a watch that was found readable is skipped, or the order is wrong");
-    expect_true(handler == slot->handler && arg == slot->arg, "the watch's own handler and arg",
-                "those of an older watch were kept");
+    expect_that(handler == slot->handler && arg == slot->arg, "the watch's own handler and arg",
+                "another handler or arg", "those of an older watch were kept");
     slot->is_due = false;
     tell("called", fd);
     if (meddle)

@@ -1,10 +1,8 @@
 /* No socket is needed. A small model counts each host's URLs, and looks at every start. Whenever a
  * call returns, it also looks for a URL that could have started and did not. */
 #include "limiter.h"
-#undef malloc
-#undef calloc
-#undef realloc
 
+#include "fault.h"
 #include "part.h"
 
 #include <ctype.h>
@@ -33,26 +31,7 @@ static struct model {
 static void (*in_start)(struct fetch *fetch); /* what `start` does, or NULL */
 static const char *waiting_cause, *limit_cause = "nothing holds a URL back, or a count is wrong";
 static const char *(*name_of)(int host);
-static int allocations_left = -1; /* before one fails, or -1 */
-static int depth;                 /* the check's calls that are under way */
-
-/* ---- Memory that can run short ---- */
-
-static bool is_short(void) {
-    return allocations_left >= 0 && allocations_left-- == 0;
-}
-
-void *checked_malloc(size_t size) {
-    return is_short() ? NULL : malloc(size);
-}
-
-void *checked_calloc(size_t count, size_t size) {
-    return is_short() ? NULL : calloc(count, size);
-}
-
-void *checked_realloc(void *block, size_t size) {
-    return is_short() ? NULL : realloc(block, size);
-}
+static int depth; /* the check's calls that are under way */
 
 /* ---- The model ---- */
 
@@ -67,16 +46,18 @@ static void tell(const char *event, const struct fetch *fetch) {
 
 static void started(struct model *model, const struct url *url) {
     struct fetch *fetch = (struct fetch *)url;
-    expect_true((uintptr_t)url - (uintptr_t)fetches < sizeof fetches,
-                "start to be given the pointer that was added", "the URL is not to be copied");
+    expect_that((uintptr_t)url - (uintptr_t)fetches < sizeof fetches,
+                "start to be given the pointer that was added", "another pointer",
+                "the URL is not to be copied");
     tell("start", fetch);
-    expect_true(model->limiter, "no start from limiter_free", NULL);
-    expect_true(fetch->model == model, "each limiter to call its own start",
-                "two limiters share a static variable");
-    expect_true(
-        !model->in_start, "no start from inside start",
+    expect_that(model->limiter, "no start from limiter_free", "a call of start", NULL);
+    expect_that(fetch->model == model, "each limiter to call its own start",
+                "a call of the other's", "two limiters share a static variable");
+    expect_that(
+        !model->in_start, "no start from inside start", "a nested call of start",
         "limiter_done or limiter_add started a URL, and did not leave it to the outer call");
-    expect_true(fetch->state == WAITING, "only a URL that is waiting to be started",
+    expect_that(fetch->state == WAITING, "only a URL that is waiting to be started",
+                "a start of one that is not waiting",
                 "it is started twice, or is kept after its limiter_add has failed");
     int *count = &model->hosts[fetch->host].started;
     expect_between("the URLs in flight for the host", *count + 1 - model->hosts[fetch->host].over,
@@ -125,7 +106,7 @@ static struct model *begin(int which, int per_host) {
     name_of = name_of ? name_of : plain_name;
     models[which] = (struct model){.per_host = per_host};
     models[which].limiter = limiter_new((size_t)per_host, which ? second_start : first_start);
-    expect_true(models[which].limiter, "limiter_new to succeed", NULL);
+    expect_that(models[which].limiter, "limiter_new to succeed", "NULL", NULL);
     return &models[which];
 }
 
@@ -140,10 +121,9 @@ static void add_fetch(struct fetch *fetch) {
     fetch->place = model->hosts[fetch->host].added++;
     fetch->state = WAITING;
     tell("add", fetch);
-    bool may_fail = allocations_left >= 0;
     depth++;
     int result = limiter_add(model->limiter, &fetch->url);
-    if (result == -1 && may_fail && allocations_left < 0 && fetch->state == WAITING) {
+    if (fault_clear() && result == -1 && fetch->state == WAITING) {
         tell("no memory for", fetch);
         fetch->state = UNUSED;
         model->hosts[fetch->host].added--;
@@ -151,7 +131,6 @@ static void add_fetch(struct fetch *fetch) {
         expect_number("the result of limiter_add", result, 0,
                       "it is 0 even if the URL has to wait, and an array must hold thousands");
     }
-    allocations_left = -1;
     call_returned();
 }
 
@@ -303,18 +282,18 @@ static void two_limiters(void) {
 
 static void no_memory(void) {
     waiting_cause = limit_cause = "a limiter_add that fails must return -1, and change nothing";
-    for (int allowed = 0; allowed < 3; allowed++) {
-        expect_case("allocation %d in limiter_new fails", allowed + 1);
-        allocations_left = allowed;
+    for (int nth = 1; nth <= 3; nth++) {
+        expect_case("allocation %d in limiter_new fails", nth);
+        fault_inject("malloc", nth, ENOMEM);
         struct limiter *limiter = limiter_new(1, first_start);
-        allocations_left = -1;
+        fault_clear();
         if (limiter)
             limiter_free(limiter);
     }
     random_seed(first_seed());
     struct model *model = begin(0, 1);
     for (int i = 0; i < 200; i++) {
-        allocations_left = (int)random_below(3);
+        fault_inject("malloc", 1 + random_below(3), ENOMEM);
         add(model, (int)random_below(1 + (unsigned)i / 10));
     }
     for (int i = 0; i < 200; i++)

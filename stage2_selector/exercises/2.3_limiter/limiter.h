@@ -25,10 +25,10 @@ void limiter_done(struct limiter *limiter, const struct url *url);
  * from `start`. */
 void limiter_free(struct limiter *limiter);
 
-/* The check's stand-ins. They are the real calls, but can be made to fail. */
-#define malloc checked_malloc
-#define calloc checked_calloc
-#define realloc checked_realloc
+/* The check's stubs. They are the real calls, but can be made to fail. */
+#define malloc stub_malloc
+#define calloc stub_calloc
+#define realloc stub_realloc
 void *malloc(size_t size);
 void *calloc(size_t count, size_t size);
 void *realloc(void *block, size_t size);

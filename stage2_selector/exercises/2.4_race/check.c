@@ -73,7 +73,7 @@ static void expect_by(int64_t due, const char *step, const char *cause) {
 }
 
 static void expect_not_late(void) {
-    expect_true(attempts[0].is_dialled, "address 0 to be dialled first", NULL);
+    expect_that(attempts[0].is_dialled, "address 0 to be dialled first", "no dial(0)", NULL);
     if (!attempts[1].is_dialled)
         expect_by(
             second_due_at(), "address 1 to be dialled",
@@ -91,7 +91,7 @@ static bool has_woken_early(void) {
            (plan.signals[1] && plan.signals[1] <= now);
 }
 
-/* ---- The stand-ins ---- */
+/* ---- The stubs ---- */
 
 int64_t ioloop_clock(void) {
     now += plan.tick;
@@ -102,17 +102,19 @@ int64_t ioloop_clock(void) {
 int dial(int address) {
     static const char block[4096];
     tell(format("dial(%d)", address));
-    expect_true((address == 0 || address == 1) && !attempts[address].is_dialled,
+    expect_that((address == 0 || address == 1) && !attempts[address].is_dialled,
                 "each of the addresses 0 and 1 to be dialled once at most",
+                "a second dial, or another address",
                 "a socket of -1 can mean \"not dialled yet\" or \"failed\": keep a flag");
     if (address == 1) {
         expect_not_late();
-        expect_true(second_due_at() != NEVER || now < plan.head_start, "no dial of address 1",
+        expect_that(second_due_at() != NEVER || now < plan.head_start, "no dial of address 1",
+                    "dial(1)",
                     "address 0 has connected: look at the sockets before looking at the clock");
-        expect_true(now >= second_due_at(), "address 0 to get its whole head start",
-                    has_woken_early()
-                        ? "a wait can end early, so go by the clock"
-                        : "the head start is rounded down, or does not fit in its variable");
+        expect_that(
+            now >= second_due_at(), "address 0 to get its whole head start", "an early dial(1)",
+            has_woken_early() ? "a wait can end early, so go by the clock"
+                              : "the head start is rounded down, or does not fit in its variable");
     }
     struct attempt *attempt = &attempts[address];
     int takes = plan.addresses[address].takes;
@@ -165,9 +167,9 @@ static int64_t next_event(void) {
 int simulated_select(struct selector *selector, int64_t timeout) {
     end_attempts();
     int ready = selector_select(selector, 0);
-    expect_true(++waits<WAITS_MAX, "only a few waits", ready> 0
-                    ? "it spins: a socket whose attempt is over is still registered"
-                    : "it spins: the timeout is 0, or is much shorter than it could be");
+    expect_that(WAITS_MAX > ++waits, "only a few waits", "20 waits",
+                ready > 0 ? "it spins: a socket whose attempt is over is still registered"
+                          : "it spins: the timeout is 0, or is much shorter than it could be");
     if (ready == 0) {
         now = earlier(next_event(), timeout < 0 ? NEVER : clock_after(now, timeout));
         expect_not_late();
@@ -183,17 +185,20 @@ int simulated_select(struct selector *selector, int64_t timeout) {
 static void expect_result(int fd, int error) {
     if (fd >= 0) {
         const struct attempt *winner = attempt_of(fd);
-        expect_true(winner, "the result to be an open socket from dial", "the winner was closed");
-        expect_true(winner->rank, "the result to be connected", "its attempt is not over yet");
-        expect_true(!winner->error, "the result to be connected",
+        expect_that(winner, "the result to be an open socket from dial",
+                    "a closed descriptor, or some other one", "the winner was closed");
+        expect_that(winner->rank, "the result to be connected", "a socket that is still connecting",
+                    "its attempt is not over yet");
+        expect_that(!winner->error, "the result to be connected", "a socket whose connect failed",
                     "a socket is also writable when its connect has failed: ask dial_error");
         close(fd);
         return;
     }
-    expect_true(attempts[1].is_dialled, "address 1 to be dialled before it gives up",
-                "one failure does not end the race");
-    expect_true(attempts[0].rank && attempts[1].rank && attempts[0].error && attempts[1].error,
-                "-1 only when both have failed", "each stays in the race when the other fails");
+    expect_that(attempts[1].is_dialled, "address 1 to be dialled before it gives up",
+                "-1, and no dial(1)", "one failure does not end the race");
+    expect_that(attempts[0].rank && attempts[1].rank && attempts[0].error && attempts[1].error,
+                "-1 only when both have failed", "-1 while one could still connect",
+                "each stays in the race when the other fails");
     const struct attempt *last = &attempts[attempts[1].rank > attempts[0].rank];
     if (attempts[0].rank != attempts[1].rank || error != attempts[1].error)
         expect_text("errno", strerror(error), strerror(last->error),

@@ -21,7 +21,7 @@ int dial(int address);
 /* How the attempt ended, as SO_ERROR would say: 0 or an errno value. */
 int dial_error(int fd);
 
-/* The check's stand-ins. As the real calls may, selector_select and close can change errno. */
+/* The check's stubs. As the real calls may, selector_select and close can change errno. */
 #undef selector_select
 #define selector_select simulated_select
 #define ioloop_clock simulated_clock

@@ -37,12 +37,13 @@ int nanosleep(const struct timespec *requested_time, struct timespec *remaining)
 }
 
 static void step(struct record *record, size_t number) {
-    expect_true(pthread_equal(pthread_self(), loop_thread), "each step to run on the loop's thread",
-                "the task is to do it without a thread");
-    expect_true(ioloop_running(loop), "no step inside job_start", "queue the first slice too");
+    expect_that(pthread_equal(pthread_self(), loop_thread), "each step to run on the loop's thread",
+                "a step on another thread", "the task is to do it without a thread");
+    expect_that(ioloop_running(loop), "no step inside job_start", "a step before the loop started",
+                "queue the first slice too");
     expect_number("the step's number", (long)number, (long)record->steps_done++,
                   "a step is skipped or repeated where one slice ends and the next begins");
-    expect_true(number < record->job.steps, "no step past the last",
+    expect_that(number < record->job.steps, "no step past the last", "one step too many",
                 "compare with job->steps before each step, even the first");
     if (cause_if_long && record->held >= SLICE)
         expect_failed("no step to begin once the job has held the loop for 10000 microseconds",
@@ -58,7 +59,8 @@ static void step(struct record *record, size_t number) {
 }
 
 static void done(struct record *record) {
-    expect_true(ioloop_running(loop), "no call of done inside job_start", "leave it to the loop");
+    expect_that(ioloop_running(loop), "no call of done inside job_start",
+                "a call before the loop started", "leave it to the loop");
     expect_number("the steps before done", (long)record->steps_done, (long)record->job.steps,
                   "done is called at the end of a slice, with steps still to do");
     expect_number("the calls of done", ++record->dones, 1, "work is queued again after the end");
@@ -83,11 +85,11 @@ static void second_done(void) {
 }
 
 static void end_turn(int64_t timeout) {
-    expect_true(timeout >= 0, "the job to go on until done is called",
+    expect_that(timeout >= 0, "the job to go on until done is called", "a loop with nothing to do",
                 "work returns, and has neither queued the rest nor called done");
     expect_number("the length of a wait while the job is unfinished", timeout, 0,
                   "the rest of the job should be queued to run as soon as possible");
-    expect_true(++turns_with_no_step < 100, "the job to go on",
+    expect_that(++turns_with_no_step < 100, "the job to go on", "100 turns with no step",
                 "it gives way before its first step: start each slice when work is called");
     for (struct record *each = records; each < records + COUNT_OF(records); each++) {
         if (cause_if_short && each->held > 0 && each->steps_done < each->job.steps)

@@ -21,8 +21,8 @@ static const int64_t *durations; /* of the calls, ending with -1 */
 static int64_t hold_up;          /* how long another timeout takes, at 90 */
 
 static void work(void) {
-    expect_true(ioloop_running(loop), "no call inside ticker_start",
-                "the first beat is one interval after the start");
+    expect_that(ioloop_running(loop), "no call inside ticker_start",
+                "a call before the loop started", "the first beat is one interval after the start");
     note("%lld", (long long)loop_time());
     if (*durations < 0)
         ioloop_stop(loop);
@@ -127,7 +127,8 @@ static void several(void) {
     ioloop_add_callback(loop, sleep_for_a_month, NULL);
     run_until(loop_time() + 30 * DAY + HOUR / 4);
     for (int i = 0; i < 3; i++)
-        expect_true(due[i] + 60 * IOLOOP_SECOND > loop_time(), "every ticker to go on",
+        expect_that(due[i] + 60 * IOLOOP_SECOND > loop_time(), "every ticker to go on",
+                    "a minute with no call",
                     "its timeout is not set again, or is set far too late");
 }
 

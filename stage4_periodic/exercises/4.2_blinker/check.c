@@ -22,7 +22,8 @@ static struct blinker *blinker;
 static void (*in_first_blink)(struct blinker *);
 
 static void blink(void) {
-    expect_true(loop_time() < 2000, "the blinks to stop", "a chain of timeouts has no end");
+    expect_that(loop_time() < 2000, "the blinks to stop", "blinks after time 2000",
+                "a chain of timeouts has no end");
     note("%lld", (long long)loop_time());
     void (*action)(struct blinker *) = in_first_blink;
     in_first_blink = NULL;
@@ -33,7 +34,7 @@ static void blink(void) {
 static void begin(void) {
     open_loop_at_zero();
     blinker = blinker_new(loop, 100, blink);
-    expect_true(blinker, "blinker_new to succeed", NULL);
+    expect_that(blinker, "blinker_new to succeed", "NULL", NULL);
     blinker_start(blinker);
 }
 
@@ -70,7 +71,8 @@ static void made(void) {
     fault_inject("malloc", 1, ENOMEM);
     blinker = blinker_new(loop, 100, blink);
     if (fault_clear()) {
-        expect_true(!blinker, "NULL when memory is short", "malloc's result is ignored");
+        expect_that(!blinker, "NULL when memory is short", "a blinker",
+                    "malloc's result is ignored");
         blinker = blinker_new(loop, 100, blink);
     }
     expect_blinks("", "a new blinker is stopped");
@@ -139,7 +141,7 @@ static void start_or_stop(void) {
 }
 
 static void blink_of(struct model *model) {
-    expect_true(model->due, "no blink while it is stopped", CHAINS);
+    expect_that(model->due, "no blink while it is stopped", "a blink after the stop", CHAINS);
     expect_number("the time of a blink", loop_time(), model->due, CHAINS);
     model->due += model->interval;
     while (random_below(2) == 0)
@@ -163,7 +165,8 @@ static void make(int which) {
 static void act(void *arg) {
     (void)arg;
     for (int i = 0; i < 2; i++) {
-        expect_true(!models[i].due || models[i].due >= loop_time(), "every blink to come",
+        expect_that(!models[i].due || models[i].due >= loop_time(), "every blink to come",
+                    "a blink that was missed",
                     "a start did nothing, or a stop removed the other blinker's timeout");
         if (random_below(20) == 0) {
             free_blinker(models[i].blinker);

@@ -22,8 +22,10 @@ static void report(void *retry) {
 }
 
 static void attempt(struct retry *retry) {
-    expect_true(ioloop_running(loop), "no attempt inside retry_start", "leave it to the loop");
-    expect_true(++made < 20, "the attempts to end", "they are not counted against plan.attempts");
+    expect_that(ioloop_running(loop), "no attempt inside retry_start",
+                "an attempt before the loop started", "leave it to the loop");
+    expect_that(++made < 20, "the attempts to end", "20 attempts",
+                "they are not counted against plan.attempts");
     note("%lld", (long long)loop_time());
     if (takes > 0)
         ioloop_call_later(loop, takes, report, retry);
@@ -60,7 +62,7 @@ static void no_memory(void) {
         const struct retry *retry = begin(5);
         if (!fault_clear())
             break;
-        expect_true(!retry, "retry_start to return NULL when memory is short",
+        expect_that(!retry, "retry_start to return NULL when memory is short", "a retry",
                     "the result of malloc, or of the call to the loop, is ignored");
     }
     expect_events("0 success@0", "a retry that could not be started is still on the loop");
@@ -150,12 +152,13 @@ static void report_to_model(void *arg) {
 static void report_later(void *arg) {
     const struct model *model = arg;
     report_to_model(arg);
-    expect_true(model->state != ENDING, "done to be called at once", "it is left to the loop");
+    expect_that(model->state != ENDING, "done to be called at once",
+                "a retry_report that returned first", "it is left to the loop");
 }
 
 static void modelled_attempt(struct retry *retry) {
     struct model *model = model_of(retry);
-    expect_true(model->state == WAITING, "no further attempt yet",
+    expect_that(model->state == WAITING, "no further attempt yet", "another attempt",
                 model->state == ATTEMPTING
                     ? "the last one has not been reported"
                     : "the retry is over: count the attempts from 1, in an int");
@@ -172,7 +175,8 @@ static void modelled_attempt(struct retry *retry) {
 
 static void modelled_done(struct retry *retry, bool succeeded) {
     struct model *model = model_of(retry);
-    expect_true(model->state == ENDING, "done to come once, after a success or the last attempt",
+    expect_that(model->state == ENDING, "done to come once, after a success or the last attempt",
+                "a call of done at another time",
                 "the attempts are counted wrongly, or in a static that all retries share");
     expect_on_time("the time of done", model);
     expect_number("the result given to done", succeeded, model->made == model->succeeds_at,
@@ -187,7 +191,7 @@ static void modelled_done(struct retry *retry, bool succeeded) {
 static void start_model(struct model *model, int64_t first, int64_t longest, int attempts) {
     struct retry_plan plan = {first, longest, attempts, modelled_attempt, modelled_done};
     *model = (struct model){retry_start(loop, plan), plan, .wait = first, .due = loop_time()};
-    expect_true(model->retry, "retry_start to succeed", NULL);
+    expect_that(model->retry, "retry_start to succeed", "NULL", NULL);
 }
 
 static void finish_models(void) {
@@ -195,8 +199,8 @@ static void finish_models(void) {
     for (struct model *each = models; each < models + COUNT_OF(models); each++) {
         if (!each->retry)
             continue;
-        expect_true(model_of(each->retry)->state == ENDED, "the retry to go on until done",
-                    cause_if_mistimed);
+        expect_that(model_of(each->retry)->state == ENDED, "the retry to go on until done",
+                    "no call of done", cause_if_mistimed);
         free_retry(each->retry);
         each->retry = NULL;
     }

@@ -18,28 +18,28 @@ static void ask(struct bucket *which, ioloop_callback *callback, void *arg) {
 }
 
 static void expect_from_loop(void) {
-    expect_true(!is_taking, "no callback inside bucket_take",
-                "even with a token, go through the loop");
+    expect_that(!is_taking, "no callback inside bucket_take",
+                "a callback before bucket_take returned", "even with a token, go through the loop");
 }
 
 /* ---- One bucket, and a list of the times ---- */
 
 static struct bucket *bucket;
 
-static void take(const char *names);
+static void ask_for(const char *names);
 
 static void served(void *name) {
     expect_from_loop();
-    expect_true(bucket, "no callback after bucket_free",
+    expect_that(bucket, "no callback after bucket_free", "a callback after the free",
                 "a queued callback cannot be called off as a timeout can");
     note_time(name);
     if (*(const char *)name == 'R')
-        take("r");
+        ask_for("r");
     if (*(const char *)name == 'S')
         fake_clock_advance(130);
 }
 
-static void take(const char *names) {
+static void ask_for(const char *names) {
     for (; *names; names++)
         ask(bucket, served, format("%c", *names));
 }
@@ -47,8 +47,8 @@ static void take(const char *names) {
 static void begin(const char *names) {
     open_loop_at_zero();
     bucket = bucket_new(loop, 100, 2);
-    expect_true(bucket, "bucket_new to succeed", NULL);
-    take(names);
+    expect_that(bucket, "bucket_new to succeed", "NULL", NULL);
+    ask_for(names);
 }
 
 static void free_bucket(void *unused) {
@@ -98,8 +98,8 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
     run_until(10);
     fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
     int result = bucket_take(bucket, count_served, &count);
-    bool has_refused = fault_clear();
-    if (has_refused) {
+    bool has_failed = fault_clear();
+    if (has_failed) {
         expect_number("bucket_take", result, -1, "a timeout or a callback can fail, like malloc");
         for (int i = spent; asks_again && i < 3; i++)
             ask(bucket, count_served, &count);
@@ -112,7 +112,7 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
     free_bucket(NULL);
     run_until(loop_time() + DAY);
     close_loop();
-    return has_refused;
+    return has_failed;
 }
 
 static void no_memory(void) {
@@ -122,10 +122,10 @@ static void no_memory(void) {
         bucket = bucket_new(loop, 100, 2);
         if (!fault_clear())
             break;
-        expect_true(!bucket, "NULL when memory is short", "malloc's result is ignored");
+        expect_that(!bucket, "NULL when memory is short", "a bucket", "malloc's result is ignored");
     }
     ask_with_failures(served, TEXT("a"));
-    take("b");
+    ask_for("b");
     expect_served("a@0 b@0", "a request that failed has spent a token, or is in the queue");
 }
 
@@ -149,7 +149,7 @@ static void no_memory_later(void) {
 static void rate(void) {
     begin("aRcd"); /* R's callback asks for r */
     run_until(350);
-    take("R");
+    ask_for("R");
     expect_served("a@0 R@0 c@100 d@200 r@300 R@400 r@500",
                   "after the burst, each must wait for its token, and part of that may be there "
                   "when it asks. R asks for r");
@@ -158,7 +158,7 @@ static void rate(void) {
 static void overflow(void) {
     begin("a");
     run_until(1050);
-    take("bcde");
+    ask_for("bcde");
     expect_served("a@0 b@1050 c@1050 d@1150 e@1250",
                   "a full bucket gains nothing, not even a part of a token");
 }
@@ -166,9 +166,9 @@ static void overflow(void) {
 static void fractions(void) {
     begin("ab");
     run_until(150);
-    take("c");
+    ask_for("c");
     run_until(170);
-    take("d");
+    ask_for("d");
     expect_served("a@0 b@0 c@150 d@200", "the half token that was left at 150 must be kept");
 }
 
@@ -180,7 +180,7 @@ static void hold_until_160(void *unused) {
 static void late(void) {
     begin("ab");
     run_until(90);
-    take("cde");
+    ask_for("cde");
     ioloop_add_timeout(loop, 95, hold_until_160, NULL);
     expect_served("a@0 b@0 c@160 d@200 e@300",
                   "the loop was busy from 95 to 160, and the bucket went on filling");
@@ -194,9 +194,9 @@ static void idle(void) {
     const char *cause = "work the level out from the time, and set a timeout only for a waiter";
     begin("");
     run_until_idle(cause);
-    take("a");
+    ask_for("a");
     run_until_idle(cause);
-    take("bcd");
+    ask_for("bcd");
     run_until(2 * DAY + 101);
     run_until_idle(cause);
     expect_contains("the requests served", notes(), format("d@%lld", (long long)(2 * DAY + 100)),
@@ -223,7 +223,7 @@ static void freed(void) {
         expect_case("it is freed at %lld, and some callbacks have asked again", (long long)free_at);
         begin("aR");
         run_until(free_at - 25);
-        take(free_at > 50 ? "RR" : "");
+        ask_for(free_at > 50 ? "RR" : "");
         run_until(free_at);
         free_bucket(NULL);
         run_until_idle(cause);

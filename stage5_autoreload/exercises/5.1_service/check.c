@@ -29,8 +29,8 @@ static void begin(void) {
     expect_number("service.client at first", service.client, -1, NULL);
     struct sockaddr_in address = {0};
     getsockname(service.listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    expect_true(address.sin_addr.s_addr == htonl(INADDR_LOOPBACK), "a listener on 127.0.0.1",
-                "bind it to INADDR_LOOPBACK");
+    expect_that(address.sin_addr.s_addr == htonl(INADDR_LOOPBACK), "a listener on 127.0.0.1",
+                "one on another address", "bind it to INADDR_LOOPBACK");
 }
 
 /* Returns the client's end. */
@@ -61,8 +61,8 @@ static void expect_only_standard_descriptors(const char *cause) {
     int others = 0;
     for (int fd = 0; fd < FD_LIMIT; fd++) {
         bool is_open = fcntl(fd, F_GETFD) >= 0;
-        expect_true(is_open || fd > STDERR_FILENO, "standard input, output and error to be open",
-                    "they were marked close-on-exec too");
+        expect_that(is_open || fd > STDERR_FILENO, "standard input, output and error to be open",
+                    "one of them closed", "they were marked close-on-exec too");
         others += is_open && fd > STDERR_FILENO;
     }
     expect_number("the other descriptors that the new program has", others, 0, cause);
@@ -72,31 +72,23 @@ static void failed_exec(void) {
     const char *cause = "it was closed before execv, and execv failed";
     begin();
     int first = add_client(), first_served = service.client, second = add_client();
-    expect_true(fcntl(first_served, F_GETFD) >= 0, "an earlier client to stay connected",
-                "service_accept closes it");
+    expect_that(fcntl(first_served, F_GETFD) >= 0, "an earlier client to stay connected",
+                "a closed descriptor", "service_accept closes it");
     expect_reload_to_fail("/absent", ENOENT);
     expect_reload_to_fail(LOG, EACCES);
 
-    expect_true(net_send_text(first_served, "hi") && net_readable(first, scaled(5)) &&
+    expect_that(net_send_text(first_served, "hi") && net_readable(first, scaled(5)) &&
                     net_send_text(service.client, "hi") && net_readable(second, scaled(5)),
-                "both clients to be connected still", cause);
-    expect_true(fcntl(service.wake[0], F_GETFD) >= 0 && write(service.wake[1], "", 1) == 1,
-                "the pipe to work still", cause);
-    expect_true(fcntl(service.listener, F_GETFD) >= 0, "the listener to be open still", cause);
+                "both clients to be connected still", "one that gets nothing", cause);
+    expect_that(fcntl(service.wake[0], F_GETFD) >= 0 && write(service.wake[1], "", 1) == 1,
+                "the pipe to work still", "a closed pipe", cause);
+    expect_that(fcntl(service.listener, F_GETFD) >= 0, "the listener to be open still",
+                "a closed descriptor", cause);
     add_client();
-    expect_true(service.log && fputs("carrying on\n", service.log) >= 0 && fflush(service.log) == 0,
-                "the log to be open still", cause);
+    expect_that(service.log && fputs("carrying on\n", service.log) >= 0 && fflush(service.log) == 0,
+                "the log to be open still", "a write that failed", cause);
     expect_text("the log", file_text(LOG), "earlier\nreloading\nreloading\ncarrying on\n",
                 "open it to append, and write one line at each reload");
-}
-
-static const char *refused_call = "";
-
-bool check_refuses(const char *call) {
-    if (strcmp(call, refused_call) != 0)
-        return false;
-    errno = EADDRINUSE;
-    return true;
 }
 
 /* The limit on descriptors is lowered for the call, so that only `spare` more can be opened. */
@@ -113,7 +105,7 @@ static void expect_open_to_fail(const char *log_path, int spare, const char *cau
     int result = service_open(&other, log_path), seen = errno;
     must(setrlimit(RLIMIT_NOFILE, &usual) == 0, "setrlimit");
     expect_number("service_open", result, -1, cause);
-    expect_true(seen != 0, "errno to be set", "a later line has cleared it");
+    expect_that(seen != 0, "errno to be set", "an errno of 0", "a later line has cleared it");
 }
 
 static void failures(void) {
@@ -137,7 +129,7 @@ static void failures(void) {
     }
     for (const char *const *call = ARGS("bind", "listen"); *call; call++) {
         expect_case("%s fails", *call);
-        refused_call = *call;
+        fault_inject(*call, FAULT_EVERY_CALL, EADDRINUSE);
         expect_open_to_fail(LOG, 10, "look at what that call returns");
     }
 }

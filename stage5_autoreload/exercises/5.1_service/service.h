@@ -2,6 +2,8 @@
 #ifndef EXERCISE_SERVICE_H
 #define EXERCISE_SERVICE_H
 
+#include "fault.h" /* lets the check make calls fail */
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -24,9 +26,8 @@ int service_accept(struct service *service);
  * fails. */
 int service_reload(struct service *service, char **argv);
 
-/* The check's stand-ins. They are the real calls, but can be made to fail. */
-bool check_refuses(const char *call);
-#define bind(...) (check_refuses("bind") ? -1 : bind(__VA_ARGS__))
-#define listen(...) (check_refuses("listen") ? -1 : listen(__VA_ARGS__))
+/* The check's stubs. They are the real calls, but can be made to fail. */
+#define bind(...) (fault_for("bind") ? -1 : bind(__VA_ARGS__))
+#define listen(...) (fault_for("listen") ? -1 : listen(__VA_ARGS__))
 
 #endif

@@ -59,12 +59,13 @@ static void save(const char *name, const char *text, time_t second, long nanosec
 
 static struct lookout *watch(const char *path) {
     struct lookout *made = lookout_new(path);
-    expect_true(made, "lookout_new to succeed", NULL);
+    expect_that(made, "lookout_new to succeed", "NULL", NULL);
     return made;
 }
 
 static void expect_no_change(const char *when, const char *cause) {
-    expect_true(!lookout_changed(lookout), format("no change %s", when), cause);
+    expect_that(!lookout_changed(lookout), format("no change %s", when),
+                "true from lookout_changed", cause);
 }
 
 static void begin(void) {
@@ -74,7 +75,8 @@ static void begin(void) {
 }
 
 static void expect_one_change(const char *cause) {
-    expect_true(lookout_changed(lookout), "a change to be seen", cause);
+    expect_that(lookout_changed(lookout), "a change to be seen", "false from lookout_changed",
+                cause);
     expect_no_change("at the next call", "remember the new version");
 }
 
@@ -121,7 +123,8 @@ static void no_memory(void) {
     fault_inject("malloc", 1, ENOMEM);
     lookout = lookout_new("file");
     if (fault_clear())
-        expect_true(!lookout, "NULL when memory is short", "malloc's result is ignored");
+        expect_that(!lookout, "NULL when memory is short", "a lookout",
+                    "malloc's result is ignored");
     else
         lookout_free(lookout);
 }

@@ -18,7 +18,7 @@ int carry_save(const void *bytes, size_t size);
  * descriptor open. */
 void *carry_load(size_t *size);
 
-/* The check's stand-ins. They are the real calls, but the check notes each name that mkstemp
+/* The check's stubs. They are the real calls, but the check notes each name that mkstemp
  * makes, and the program may crash just before a name is removed. */
 int noted_mkstemp(char *pattern);
 const char *before_unlink(const char *path);

@@ -68,13 +68,14 @@ static void reload_into(const char *part, ioloop_callback *hook, void *arg) {
 }
 
 static void expect_nothing(const char *when, const char *cause) {
-    expect_true(!carry_load(&(size_t){0}), format("carry_load to find nothing %s", when), cause);
+    expect_that(!carry_load(&(size_t){0}), format("carry_load to find nothing %s", when),
+                "some bytes", cause);
 }
 
 static void expect_loaded(const void *expected, size_t size, const char *cause) {
     struct buffer loaded = {.size = 1234567};
     loaded.data = carry_load(&loaded.size);
-    expect_true(loaded.data, "carry_load to find something",
+    expect_that(loaded.data, "carry_load to find something", "NULL",
                 "memory does not survive execv; a kept descriptor does, and so does its position");
     expect_number("the size that was loaded", (long)loaded.size, (long)size, cause);
     expect_bytes("what was loaded", &loaded, expected, size, cause);
@@ -133,7 +134,8 @@ static void after_large(void) {
         environment_size += strlen(*variable);
     bool is_nameless = count_open_descriptors() > 3 || environment_size >= LARGE;
     expect_loaded(some_bytes(LARGE), LARGE, "they are bytes, and not a string");
-    expect_true(is_nameless, "no named file to hold the bytes during the reload", UNLINK);
+    expect_that(is_nameless, "no named file to hold the bytes during the reload",
+                "bytes that came by no descriptor", UNLINK);
 }
 
 static void save_often(void *text) {
@@ -202,7 +204,7 @@ static bool saves_with_limit(int resource, rlim_t limit) {
     if (result == 0)
         return true;
     expect_number("carry_save", result, -1, "a failure is -1");
-    expect_true(error != 0, "errno to be set",
+    expect_that(error != 0, "errno to be set", "an errno of 0",
                 "a write that stores only a part does not set it: write the rest, and that "
                 "write fails");
     return false;
@@ -224,13 +226,14 @@ static void save_on_full_disk(void *arg) {
         if (saves_with_limit(RLIMIT_FSIZE, *room))
             return;
     }
-    expect_true(count_open_descriptors() <= before + 1, "saves that fail to leak no descriptor",
+    expect_that(count_open_descriptors() <= before + 1, "saves that fail to leak no descriptor",
+                "more open descriptors than before",
                 "a save that fails must close the file that it opened");
     int ends[2]; /* these take the number of any descriptor that a failed save closed */
     open_pair(ends);
     save_large(arg);
-    expect_true(net_send_text(ends[0], "a") && net_send_text(ends[1], "b"),
-                "the program's other descriptors to be left alone",
+    expect_that(net_send_text(ends[0], "a") && net_send_text(ends[1], "b"),
+                "the program's other descriptors to be left alone", "one that was closed",
                 "the failed save closed a descriptor, and the next save used its number again");
     close_pair(ends);
 }

@@ -76,7 +76,8 @@ static struct dirent *read_backwards(DIR *entries) {
     struct reading *reading = reading_of(entries);
     if (!reading) {
         reading = reading_of(NULL);
-        expect_true(reading, "each folder to be read to its end", "the walk stops early");
+        expect_that(reading, "each folder to be read to its end",
+                    "many folders that are read only in part", "the walk stops early");
         *reading = (struct reading){entries, 0};
         while ((readdir)(entries))
             reading->left++;
@@ -121,7 +122,7 @@ static void begin(void) {
     open_loop_at_zero();
     descriptors = count_open_descriptors();
     tree = tree_watch(loop, "./site", 10, changed);
-    expect_true(tree, "tree_watch to succeed", NULL);
+    expect_that(tree, "tree_watch to succeed", "NULL", NULL);
     run_to(5);
 }
 
@@ -175,23 +176,25 @@ static void no_memory(void) {
     make_folders(ARGS("site", "site/css"));
     save("site/a");
     save("site/css/b");
-    bool has_refused = true;
-    for (int nth = 1; has_refused; nth++) {
+    bool has_failed = true;
+    for (int nth = 1; has_failed; nth++) {
         expect_case("of tree_watch's calls that need memory, number %d fails", nth);
         set_date("site", 0, 0);
         open_loop_at_zero();
         descriptors = count_open_descriptors();
         fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
         tree = tree_watch(loop, "site", 10, changed);
-        has_refused = fault_clear();
-        expect_true(tree || has_refused, "tree_watch to succeed", NULL);
+        has_failed = fault_clear();
+        expect_that(tree || has_failed, "tree_watch to succeed", "NULL", NULL);
         if (tree) { /* an answer may do without the memory */
             calls = "";
             run_to(35);
-            expect_true(!*calls, "NULL, or a watch that is quiet", "the first look was not whole");
+            expect_that(!*calls, "NULL, or a watch that is quiet",
+                        "a call of changed with no change", "the first look was not whole");
             save("site/new");
             run_to(65);
-            expect_true(*calls, "NULL, or a watch that works", "the call's result is ignored");
+            expect_that(*calls, "NULL, or a watch that works", "no call of changed after a change",
+                        "the call's result is ignored");
             remove_tree("site/new");
             tree_free(tree);
         }

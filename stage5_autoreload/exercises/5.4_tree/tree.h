@@ -18,7 +18,7 @@ struct tree *tree_watch(struct ioloop *loop, const char *path, int64_t interval,
 /* Ends the watch, and leaves nothing open or on the loop. `changed` never calls this. */
 void tree_free(struct tree *tree);
 
-/* The check's stand-ins. They are the real calls, but the names may come in any order, and a
+/* The check's stubs. They are the real calls, but the names may come in any order, and a
  * periodic can be made to fail. */
 struct dirent *stub_readdir(DIR *entries);
 #define readdir(...) stub_readdir(__VA_ARGS__)

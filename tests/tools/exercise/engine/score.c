@@ -51,7 +51,8 @@ static int most_for_slips(const struct report *report) {
 /* To the nearest point, and at least one. Slips take the last point only if a slip is to cost
  * everything. */
 static int penalty_for(const struct report *report, int earned) {
-    double shares = has_slip(report, SLIP_LEAK) + has_slip(report, SLIP_WORDING) / 4.0;
+    double shares = has_slip(report, SLIP_LEAK) + has_slip(report, SLIP_RULE) / 2.0 +
+                    has_slip(report, SLIP_WORDING) / 4.0;
     for (size_t i = 0; i < report->count; i++)
         shares += is_broken(&report->findings[i]);
     double percent = shares * report->slip_percent;
@@ -98,6 +99,8 @@ const char *describe_slips(const struct report *report) {
         if (is_broken(&report->findings[i]))
             list = format("%s, the part %s", list, report->findings[i].name);
     }
+    if (has_slip(report, SLIP_RULE))
+        list = format("%s, a broken rule of the whole task (half a slip)", list);
     if (has_slip(report, SLIP_WORDING))
         list = format("%s, wrong wording (a quarter of a slip)", list);
     return format("%d off for %s: %s. Each slip costs %d%% of the points earned, up to %d%%.",

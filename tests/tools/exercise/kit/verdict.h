@@ -14,6 +14,7 @@
 enum slip {
     SLIP_LEAK,    /* memory that is not freed, or a descriptor that is not closed */
     SLIP_WORDING, /* a message that has the right facts, and a wrong word, capital or blank */
+    SLIP_RULE,    /* a rule that holds in every step is broken, such as "never block" */
     SLIP_KINDS
 };
 

@@ -22,32 +22,14 @@ endforeach()
 # The public headers are copied to a folder of their own. A stage's folder on a user's include path
 # would bring clock.h and task.h with it, which may be the names of the user's files.
 set(include "${IOLOOP_BUILD}/include")
-set(public "selector|ioloop|periodic|autoreload|labels|ioloop_input|[a-z]+_observed")
-set(unprefixed)
-foreach(source IN LISTS sources)
-  get_filename_component(name "${source}" NAME)
-  if(name MATCHES "^(${public})\\.h$")
-    configure_file("${source}" "${include}/ioloop/${name}" COPYONLY)
-  endif()
-  if(name MATCHES "^(${public}|backend)\\.h$")
-    file(READ "${source}" text)
-    string(REGEX MATCHALL "[ *](selector|periodic|autoreload)_[a-z_]+\\(" found "${text}")
-    list(APPEND unprefixed ${found})
-  endif()
+file(MAKE_DIRECTORY "${include}/ioloop")
+set(headers ${sources})
+list(FILTER headers INCLUDE REGEX
+     "/(selector|ioloop|periodic|autoreload|labels|ioloop_input|ioloop_public|[a-z]+_observed)\\.h$")
+foreach(header IN LISTS headers ITEMS .cmake/ioloop_names.h)
+  configure_file("${header}" "${include}/ioloop/" COPYONLY)
 endforeach()
-
-# Another library may have a periodic_start too. So in this one the linker knows each such call by
-# a name that starts with ioloop_. The library and its users both read the list from this header.
-list(TRANSFORM unprefixed REPLACE "^.([a-z_]+).$" "#pragma redefine_extname \\1 ioloop_\\1\n")
-list(REMOVE_DUPLICATES unprefixed)
-string(JOIN "" renames "/* The names by which the linker knows the calls. */\n" ${unprefixed})
-set(header "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/reference/loop/ioloop_public.h")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
-file(READ "${header}" text)
-string(REGEX REPLACE "#endif\n$" "${renames}\n#endif\n" text "${text}")
-file(WRITE "${IOLOOP_BUILD}/CMakeFiles/ioloop_public.h" "${text}")
-configure_file("${IOLOOP_BUILD}/CMakeFiles/ioloop_public.h" "${include}/ioloop/" COPYONLY)
-target_compile_options(ioloop PRIVATE "--include=${include}/ioloop/ioloop_public.h")
+target_compile_options(ioloop PRIVATE "--include=${include}/ioloop/ioloop_names.h")
 target_include_directories(ioloop INTERFACE "$<BUILD_INTERFACE:${include}>")
 
 # Inside another project, the library is all that a plain build makes.

@@ -5,11 +5,10 @@
 #include <string.h>
 
 #define PUBLIC_HEADERS                                                                             \
-    "./ioloop/autoreload.h\n./ioloop/ioloop.h\n./ioloop/ioloop_input.h\n./ioloop/"                 \
-    "ioloop_observed.h\n"                                                                          \
-    "./ioloop/ioloop_public.h\n./ioloop/labels.h\n./ioloop/periodic.h\n./ioloop/"                  \
-    "periodic_observed.h\n"                                                                        \
-    "./ioloop/selector.h\n./ioloop/selector_observed.h\n"
+    "./ioloop/autoreload.h\n./ioloop/ioloop.h\n./ioloop/ioloop_input.h\n./ioloop/ioloop_names.h\n" \
+    "./ioloop/ioloop_observed.h\n./ioloop/ioloop_public.h\n./ioloop/labels.h\n"                    \
+    "./ioloop/periodic.h\n./ioloop/periodic_observed.h\n./ioloop/selector.h\n"                     \
+    "./ioloop/selector_observed.h\n"
 
 enum { BUILD_SECONDS = 300 };
 

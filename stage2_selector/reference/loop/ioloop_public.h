@@ -2,6 +2,11 @@
 #ifndef IOLOOP_PUBLIC_H
 #define IOLOOP_PUBLIC_H
 
+/* Only the installed library has this file, which gives its linker names a prefix. */
+#if __has_include("ioloop_names.h")
+#include "ioloop_names.h"
+#endif
+
 /* A shared library exports only what is declared between these two. C++ can call it too. */
 #ifdef __cplusplus
 #define IOLOOP_BEGIN_PUBLIC _Pragma("GCC visibility push(default)") extern "C" {

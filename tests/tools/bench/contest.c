@@ -1,5 +1,5 @@
 /* Runs the rounds of a contest, and reports each entrant's median, range and ratio. */
-#include "contest.h"
+#include "bench.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* Sets the stages beside curl, and beside each other. */
 #include "bench.h"
-#include "plot.h"
 
 #include <signal.h>
 #include <stdio.h>

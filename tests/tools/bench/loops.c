@@ -1,7 +1,6 @@
 /* Sets our loop beside the others. Each has a program in loops/ that does a piece of work and
  * prints one figure. */
 #include "bench.h"
-#include "plot.h"
 
 static void run_loop(const struct entrant *entrant, double figures[FIGURES_MAX]) {
     run_for_figures(

@@ -1,6 +1,5 @@
 /* Draws a plot as SVG. */
-#include "plot.h"
-
+#include "bench.h"
 #include "canvas.h"
 
 #include <math.h>

@@ -2,8 +2,7 @@
 list(LENGTH IOLOOP_STAGES stage_count)
 string(COMPARE EQUAL ${stage_count} 1 one_stage)
 
-add_executable(docs_tool
-  main.c commands.c diff.c line.c links.c match.c page.c shell.c snippets.c source.c)
+add_executable(docs_tool main.c commands.c diff.c links.c match.c page.c shell.c snippets.c source.c)
 target_link_libraries(docs_tool PRIVATE harness_kit)
 target_compile_definitions(docs_tool PRIVATE
   "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""

@@ -1,6 +1,6 @@
 /* Runs the commands that a page shows, and compares their output with the page's. */
-#include "checks.h"
 #include "match.h"
+#include "page.h"
 #include "shell.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ struct job {
     struct leeway leeway;
     enum pace pace;
     bool is_for_linux;
-    const char *obstacle; /* why it cannot run here, or NULL */
+    const char *skip_reason; /* NULL if it can run here */
     struct args commands, shown;
     struct shell shell;
     struct args runs[RUNS_FOR_TIMES]; /* what each command printed, in each run so far */
@@ -30,7 +30,7 @@ struct job {
 
 /* ---- Reading a block ---- */
 
-static const char *obstacle_to_using(const char *program) {
+static const char *why_not_using(const char *program) {
     if (!find_on_path(program))
         return format("needs %s", program);
     if (DOCS_SANITIZED && is_listed(words_of("strace valgrind"), program))
@@ -38,7 +38,7 @@ static const char *obstacle_to_using(const char *program) {
     return NULL;
 }
 
-static const char *obstacle_to_linux(void) {
+static const char *why_not_linux(void) {
     struct utsname system;
     return uname(&system) >= 0 && strcmp(system.sysname, "Linux") == 0 ? NULL : "needs Linux";
 }
@@ -56,12 +56,12 @@ static const char *missing_program(const char *command) {
 
 static const char *missing_compiler(struct args commands) {
     struct args words = words_of(replaced(lines_joined(commands, ""), "\n", " "));
-    return is_listed(words, "cc") ? obstacle_to_using("cc") : NULL;
+    return is_listed(words, "cc") ? why_not_using("cc") : NULL;
 }
 
-static void note_obstacle(struct job *job, const char *obstacle) {
-    if (obstacle)
-        job->obstacle = obstacle;
+static void skip_if(struct job *job, const char *reason) {
+    if (reason)
+        job->skip_reason = reason;
 }
 
 static bool read_options(struct page *page, struct job *job) {
@@ -76,9 +76,9 @@ static bool read_options(struct page *page, struct job *job) {
             job->pace = SLOW;
         } else if (strcmp(word, "linux") == 0) {
             job->is_for_linux = true;
-            note_obstacle(job, obstacle_to_linux());
+            skip_if(job, why_not_linux());
         } else if (strcmp(word, "needs") == 0 && i + 1 < words.count) {
-            note_obstacle(job, obstacle_to_using(words.items[++i]));
+            skip_if(job, why_not_using(words.items[++i]));
         } else {
             page_problem(page, job->block->first - 2,
                          "'%s' is none of: linux, needs PROGRAM, unordered, loose, slow", word);
@@ -260,10 +260,10 @@ void check_commands(struct page *page, unsigned paces) {
         if ((block->kind != CONSOLE && block->kind != OUTPUT) || !read_options(page, job) ||
             !read_commands(page, job) || !(paces & job->pace))
             continue;
-        note_obstacle(job, missing_program(lines_joined(job->commands, "")));
-        note_obstacle(job, missing_compiler(job->commands));
-        if (job->obstacle) {
-            page_skip(page, block, job->obstacle);
+        skip_if(job, missing_program(lines_joined(job->commands, "")));
+        skip_if(job, missing_compiler(job->commands));
+        if (job->skip_reason) {
+            page_skip(page, block, job->skip_reason);
             continue;
         }
         start_run(page, job);

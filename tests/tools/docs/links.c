@@ -1,5 +1,5 @@
 /* Follows each link and image that stays inside the checkout. Others are never fetched. */
-#include "checks.h"
+#include "page.h"
 
 #include <ctype.h>
 #include <stdlib.h>

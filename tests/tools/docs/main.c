@@ -1,6 +1,6 @@
 /* Checks that Markdown pages are still true, or makes them so. docs/contributing.md has the syntax.
  */
-#include "checks.h"
+#include "page.h"
 
 #include <getopt.h>
 #include <limits.h>

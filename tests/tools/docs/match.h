@@ -6,7 +6,7 @@
 #ifndef DOCS_MATCH_H
 #define DOCS_MATCH_H
 
-#include "line.h"
+#include "kit.h"
 
 #define ELLIPSIS "..." /* a line that stands for any run of lines */
 

@@ -47,4 +47,12 @@ void page_stale(struct page *page, struct block *block, struct args replacement,
 /* Writes the page with its replacements, if it has any. */
 void page_write(struct page *page);
 
+/* The three things that can go out of date on a page: see snippets.c, links.c and commands.c. A
+ * block of commands is slow if its `run` comment says so. */
+enum pace { QUICK = 1, SLOW = 2 };
+
+void check_snippets(struct page *page);
+void check_links(struct page *page);
+void check_commands(struct page *page, unsigned paces);
+
 #endif

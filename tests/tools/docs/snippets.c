@@ -1,6 +1,6 @@
 /* Checks the blocks that quote code: a snippet of one file, or a diff between two. */
-#include "checks.h"
 #include "diff.h"
+#include "page.h"
 #include "source.h"
 
 #include <string.h>

@@ -18,6 +18,14 @@ target_compile_definitions(minis PRIVATE "CHECKOUT=\"${IOLOOP_ROOT}\"")
 target_link_libraries(minis PRIVATE rebuild)
 add_scenario_tests(minis LABELS builds)
 
+add_executable(mini_rules mini_rules.c)
+target_link_libraries(mini_rules PRIVATE Threads::Threads)
+add_on_library(mini_rules mini_rules.c 3)
+foreach(program IN ITEMS mini_rules mini_rules_on_library)
+  add_test(NAME stage3.${program} COMMAND ${program})
+  set_tests_properties(stage3.${program} PROPERTIES LABELS "stage3;builds")
+endforeach()
+
 add_library(primer OBJECT "${IOLOOP_ROOT}/docs/primer.c") # for the warnings and the linter
 
 add_executable(mutate mutate.c)

@@ -95,9 +95,10 @@ struct answer get(struct served server, const char *path) {
 
 int main(int argc, char **argv) {
     static const struct scenario_group groups[] = {
-        {"threads", threads}, {"hello", hello},         {"hello-limits", hello_limits},
-        {"sweep", sweep},     {"coroutine", coroutine}, {"reloading", reloading},
-        {NULL, NULL},
+        {"threads", threads},           {"hello", hello},
+        {"hello-limits", hello_limits}, {"sweep", sweep},
+        {"coroutine", coroutine},       {"reloading", reloading},
+        {"mini-server", mini_server},   {NULL, NULL},
     };
     return run_scenarios(argc, argv, groups);
 }

@@ -4,7 +4,8 @@
 
 #include "kit.h"
 
-extern const struct scenario threads[], hello[], hello_limits[], sweep[], coroutine[], reloading[];
+extern const struct scenario threads[], hello[], hello_limits[], sweep[], coroutine[], reloading[],
+    mini_server[];
 
 /* The program under test, with these arguments. */
 #define EXAMPLE(...) ((struct command){.program = tested_program(), .args = ARGS(__VA_ARGS__)})

@@ -6,7 +6,7 @@ if(CTEST_CONFIGURATION_TYPE MATCHES "^[Ff][Uu][Ll][Ll]$")
 endif()
 
 foreach(stage IN LISTS stages)
-  foreach(kind IN ITEMS reference mini)
+  foreach(kind IN ITEMS reference mini on-library)
     execute_process(COMMAND "${runner}" --stage ${stage} --${kind} --list ${full}
                     OUTPUT_VARIABLE listing RESULT_VARIABLE status)
     string(REGEX MATCHALL "\n  [a-z0-9_-]+" scenarios "${listing}")

@@ -23,7 +23,7 @@ static struct {
     const char *self, *program;
     char **names; /* of scenarios and groups; ends with NULL */
     int stage, jobs;
-    bool list, full, only_mini, only_reference;
+    bool list, full, only_mini, only_reference, on_library;
     enum table_style table;
 } settings = {.jobs = DEFAULT_JOBS};
 
@@ -41,6 +41,7 @@ static _Noreturn void print_help(void) {
            "Run scenarios on a stage's program: by default all of them, on every stage.\n\n"
            "  --stage N        only stage N, from 1 to 5\n"
            "  --mini           only each stage's mini.c\n"
+           "  --on-library     only each stage's mini.c, built on the library\n"
            "  --reference      only each stage's reference program\n"
            "  --program PATH   test this program as stage N, in place of the project's\n"
            "  --list           list the scenarios and run none\n"
@@ -79,13 +80,19 @@ static enum table_style plain_or_colour(void) {
 }
 
 static void read_command_line(int argc, char **argv) {
-    static const struct option options[] = {
-        {"stage", required_argument, NULL, 's'}, {"program", required_argument, NULL, 'p'},
-        {"jobs", required_argument, NULL, 'j'},  {"list", no_argument, NULL, 'l'},
-        {"table", no_argument, NULL, 't'},       {"markdown", no_argument, NULL, 'm'},
-        {"full", no_argument, NULL, 'f'},        {"valgrind", no_argument, NULL, 'v'},
-        {"mini", no_argument, NULL, 'n'},        {"reference", no_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},        {0}};
+    static const struct option options[] = {{"stage", required_argument, NULL, 's'},
+                                            {"program", required_argument, NULL, 'p'},
+                                            {"jobs", required_argument, NULL, 'j'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"table", no_argument, NULL, 't'},
+                                            {"markdown", no_argument, NULL, 'm'},
+                                            {"full", no_argument, NULL, 'f'},
+                                            {"valgrind", no_argument, NULL, 'v'},
+                                            {"mini", no_argument, NULL, 'n'},
+                                            {"reference", no_argument, NULL, 'r'},
+                                            {"on-library", no_argument, NULL, 'o'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     settings.self = argv[0];
     for (int found; (found = getopt_long(argc, argv, "hj:", options, NULL)) != -1;) {
         if (found == 's')
@@ -100,6 +107,8 @@ static void read_command_line(int argc, char **argv) {
             settings.table = found == 'm' ? MARKDOWN_TABLE : plain_or_colour();
         else if (found == 'n')
             settings.only_mini = true;
+        else if (found == 'o')
+            settings.only_mini = settings.on_library = true;
         else if (found == 'r')
             settings.only_reference = true;
         else if (found == 'f')
@@ -115,7 +124,7 @@ static void read_command_line(int argc, char **argv) {
     if (settings.program && !settings.stage)
         refuse("--program needs --stage, to know what to expect of it");
     if (settings.only_mini && settings.only_reference)
-        refuse("give only one of --mini and --reference");
+        refuse("give only one of --mini, --on-library and --reference");
     if (settings.program && !settings.only_mini)
         settings.only_reference = true;
 }
@@ -146,7 +155,9 @@ static bool is_chosen(const struct trial *trial) {
                                      : strchr(HARNESS_STAGES, '0' + trial->stage) != NULL;
     bool in_group = !settings.names[0] || is_named(trial->group->name);
     bool kind_fits = trial->is_mini ? !settings.only_reference : !settings.only_mini;
-    return stage_fits && kind_fits && trial_outcomes(trial)[trial->stage - 1] &&
+    if (trial->on_library && trial->stage == 1) /* it has no loop */
+        return false;
+    return stage_fits && kind_fits && declared_outcome(trial) &&
            (is_named(scenario->name) || (in_group && (settings.full || !scenario->is_slow)));
 }
 
@@ -156,7 +167,9 @@ static size_t choose(const struct scenario_group *group, struct trial *trials) {
     for (; group->name; group++) {
         for (const struct scenario *scenario = group->scenarios; scenario->name; scenario++) {
             for (int i = 0; i < 2 * STAGE_COUNT; i++) { /* the references, and then the minis */
-                struct trial trial = {group, scenario, i % STAGE_COUNT + 1, i >= STAGE_COUNT, NULL};
+                struct trial trial = {
+                    group, scenario, i % STAGE_COUNT + 1, i >= STAGE_COUNT, settings.on_library,
+                    NULL};
                 if (trials && is_chosen(&trial))
                     trials[count] = trial;
                 count += is_chosen(&trial);
@@ -188,8 +201,11 @@ const char *stage_program(int stage) {
 const char *tested_program(void) {
     if (settings.program)
         return settings.program;
-    const char *name =
-        current->is_mini ? format("mini%d", current->stage) : current->scenario->program;
+    const char *name = current->scenario->program;
+    if (!name && current->is_mini)
+        name = format("mini%d", current->stage);
+    if (current->on_library)
+        name = format("%s_on_library", name);
     return name ? bin_path(name) : stage_program(current->stage);
 }
 
@@ -202,7 +218,7 @@ bool tested_is_mini(void) {
 }
 
 bool is_declared(const char *outcome) {
-    return strcmp(trial_outcomes(current)[current->stage - 1], outcome) == 0;
+    return strcmp(declared_outcome(current), outcome) == 0;
 }
 
 /* The command that runs just this trial. */
@@ -211,7 +227,9 @@ static struct command command_for(const struct trial *trial) {
     args_add_all(&args, ARGS("--stage", format("%d", trial->stage)));
     if (settings.program)
         args_add_all(&args, ARGS("--program", settings.program));
-    if (trial->scenario->mini[trial->stage - 1])
+    if (trial->on_library)
+        args_add(&args, "--on-library");
+    else if (trial->scenario->mini[trial->stage - 1])
         args_add(&args, trial->is_mini ? "--mini" : "--reference");
     if (valgrind_is_on())
         args_add(&args, "--valgrind");
@@ -221,14 +239,14 @@ static struct command command_for(const struct trial *trial) {
 
 static int run_here(const struct trial *trial) {
     const struct scenario *scenario = trial->scenario;
-    const char *title =
-        format("stage %d%s  %s", trial->stage, trial->is_mini ? " mini.c" : "", scenario->name);
+    const char *kind = trial->on_library ? " on the library" : trial->is_mini ? " mini.c" : "";
+    const char *title = format("stage %d%s  %s", trial->stage, kind, scenario->name);
     expect_set_title(title);
     expect_set_rerun(command_as_typed(command_for(trial)));
     current = trial;
     const char *outcome = scenario->run();
-    expect_text(format("the outcome (%s)", scenario->about), outcome,
-                trial_outcomes(trial)[trial->stage - 1], scenario->cause);
+    expect_text(format("the outcome (%s)", scenario->about), outcome, declared_outcome(trial),
+                scenario->cause);
     printf("ok    %s%s\n", title, is_declared(OK) ? "" : format(": %s", outcome));
     return EXIT_SUCCESS;
 }

@@ -33,6 +33,7 @@ struct scenario {
     const char *program;           /* a name for bin_path, if not the stage's own program */
     bool is_slow;                  /* run only by name, by --full and by `ctest -C full` */
     const char *mini[STAGE_COUNT]; /* the outcomes of the stages' mini.c, for those that run it */
+    const char *on_library;        /* mini.c's outcome on the library, if that is different */
 };
 
 struct scenario_group {

@@ -32,7 +32,7 @@ static struct cell cell_of(const struct trial *trial) {
         return (struct cell){"skipped", FAINT};
     if (trial->process->exit_code != 0)
         return (struct cell){"FAILED", RED};
-    const char *outcome = trial_outcomes(trial)[trial->stage - 1];
+    const char *outcome = declared_outcome(trial);
     const char *last = trial->scenario->outcomes[STAGE_COUNT - 1];
     return (struct cell){outcome, !last || strcmp(outcome, last) == 0 ? GREEN : YELLOW};
 }

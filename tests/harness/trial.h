@@ -12,13 +12,15 @@ struct trial {
     const struct scenario_group *group;
     const struct scenario *scenario;
     int stage;
-    bool is_mini;
+    bool is_mini, on_library;
     struct process *process; /* the copy of the runner that tries it */
 };
 
-/* The declared outcomes of the trial's kind of program, one for each stage. */
-static inline const char *const *trial_outcomes(const struct trial *trial) {
-    return trial->is_mini ? trial->scenario->mini : trial->scenario->outcomes;
+/* NULL if the scenario does not run on the trial's program. */
+static inline const char *declared_outcome(const struct trial *trial) {
+    const struct scenario *scenario = trial->scenario;
+    const char *outcome = (trial->is_mini ? scenario->mini : scenario->outcomes)[trial->stage - 1];
+    return outcome && trial->on_library && scenario->on_library ? scenario->on_library : outcome;
 }
 
 enum table_style { NO_TABLE, PLAIN_TABLE, COLOUR_TABLE, MARKDOWN_TABLE };

@@ -268,6 +268,6 @@ const struct scenario mini_limits[] = {
     {"slow-reader", "the reader of the output pauses for longer than --max-time", paused_reader,
      ON_STAGE(3, OK), .mini = {[2] = "times out"}},
     {"half-a-program", "the program's file is replaced by the first part of another", half_written,
-     ON_STAGE(5, "waits"), .mini = {[4] = "crashes"}},
+     ON_STAGE(5, "waits"), .mini = {[4] = "crashes"}, .on_library = "waits"},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Stand-ins for send and recv, to be loaded ahead of libc. They do what the real ones may do and
  * on loopback never do: every other call fails with EINTR, and the rest move only a few bytes. The
- * first send makes the folder $STUTTER_MARK, to show that they were used. */
+ * first send makes the folder $STUTTER_MARK, to show that they were used. With
+ * $STUTTER_WHOLE_RECV set, recv takes all that it can. */
 #include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -27,5 +28,6 @@ ssize_t send(int fd, const void *buf, size_t n, int flags) {
 }
 
 ssize_t recv(int fd, void *buf, size_t n, int flags) {
-    return is_interrupted() ? -1 : recvfrom(fd, buf, n < FEW ? n : FEW, flags, NULL, NULL);
+    size_t size = n < FEW || getenv("STUTTER_WHOLE_RECV") ? n : FEW;
+    return is_interrupted() ? -1 : recvfrom(fd, buf, size, flags, NULL, NULL);
 }

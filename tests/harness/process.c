@@ -25,6 +25,7 @@ enum { MAXRSS_PER_KIB = 1024 };
 enum { MAXRSS_PER_KIB = 1 };
 #endif
 
+static pid_t owner;
 static struct process *newest;
 static struct process *in_focus; /* the one last dealt with, which a failure describes */
 
@@ -99,8 +100,11 @@ struct process *process_start(struct command command) {
     process->log_fd = valgrind_is_on() && !command.is_tool ? temp_descriptor() : -1;
     buffer_add(&process->out, "", 0);
     buffer_add(&process->err, "", 0);
-    if (!newest)
+    if (owner != getpid()) { /* a forked child stops only the programs that it starts itself */
+        owner = getpid();
+        newest = NULL;
         clean_up_at_exit(stop_all);
+    }
 
     process->started = seconds_now();
     process->pid = launch(&command, process->out_fd, process->err_fd, process->log_fd);

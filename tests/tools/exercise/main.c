@@ -33,6 +33,7 @@ static const char help[] =
     "container\n"
     "    --csv FILE           write a row for each student\n"
     "    --json FILE          write Gradescope's results.json, for one student\n"
+    "    --jobs N             how many answers to check at once; usually one on each core\n"
     "  export DIR             write a student edition, with nothing that is meant for teachers\n"
     "    --actions            add a GitHub Actions workflow that checks work/\n"
     "  autograder DIR         write the folder to zip for Gradescope\n"
@@ -98,8 +99,8 @@ static int instruct(struct args operands, const struct instructor_options *optio
         refuse("--actions is for export");
     if (strcmp(command, "grade") == 0)
         return grade(operands.items + 1, options);
-    if (options->json || options->csv)
-        refuse("--json and --csv are for grade");
+    if (options->json || options->csv || options->jobs)
+        refuse("--json, --csv and --jobs are for grade");
     if (operands.count != 2)
         refuse("%s takes one DIR", command);
     if (strcmp(command, "autograder") == 0)
@@ -111,9 +112,10 @@ static int instruct(struct args operands, const struct instructor_options *optio
 
 static void set_instructor_option(struct instructor_options *options, int letter,
                                   const char *value) {
-    static const char letters[] = "oesijc";
+    static const char letters[] = "oesijcJ";
     const char **const fields[] = {&options->only,       &options->weights, &options->slip,
-                                   &options->visibility, &options->json,    &options->csv};
+                                   &options->visibility, &options->json,    &options->csv,
+                                   &options->jobs};
     if (letter == 'A') {
         options->actions = true;
         return;
@@ -139,6 +141,7 @@ static struct args read_options(int argc, char **argv, struct study_request *req
                                             {"weights", required_argument, NULL, 'e'},
                                             {"slip", required_argument, NULL, 's'},
                                             {"visibility", required_argument, NULL, 'i'},
+                                            {"jobs", required_argument, NULL, 'J'},
                                             {"actions", no_argument, NULL, 'A'},
                                             {"watch", no_argument, NULL, 'W'},
                                             {"all", no_argument, NULL, 'a'},
@@ -169,7 +172,7 @@ static struct args read_options(int argc, char **argv, struct study_request *req
 }
 
 int main(int argc, char **argv) {
-    machine_prepare();
+    machine_prepare(argv[0]);
     expect_set_title("the exercise runner itself, and not your code");
     struct study_request request = {.invoked_as = shell_quoted(argv[0])};
     struct instructor_options teaching = {0};
@@ -189,7 +192,7 @@ int main(int argc, char **argv) {
     if (is_listed(words_of("grade export autograder"), command))
         return instruct(operands, &teaching);
     if (teaching.only || teaching.weights || teaching.slip || teaching.visibility ||
-        teaching.json || teaching.csv || teaching.actions)
+        teaching.json || teaching.csv || teaching.jobs || teaching.actions)
         refuse("that option is for grade, export or autograder; see --help");
     if (strcmp(command, "new") != 0)
         return study(operands, &request);

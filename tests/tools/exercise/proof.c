@@ -296,7 +296,7 @@ static void prove_skeleton_earns_nothing(void) {
 int main(int argc, char **argv) {
     if (argc < 2 || (argc > 2 && !is_listed(words_of("wrong valgrind"), argv[2])))
         refuse("usage: exercise_proof ID [wrong [WORD] | valgrind]");
-    machine_prepare();
+    machine_prepare(argv[0]);
     setvbuf(stdout, NULL, _IOLBF, 0);
     exercise = exercise_named(argv[1]);
     expect_set_title(format("exercise %s", exercise->id));

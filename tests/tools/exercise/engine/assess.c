@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINES_PER_PART = 7 };
+enum { LINES_PER_PART = 7, AT_ONCE_MAX = 6 };
 
 /* ---- The parts ---- */
 
@@ -84,32 +84,89 @@ static bool is_chosen(const struct finding *finding, const struct plan *plan) {
                                                              finding->step <= plan->through_step));
 }
 
-/* ---- Running ---- */
+/* ---- Running the parts, as jobs of workers.h ---- */
 
-/* If the starter does all that a part asks but for a slip, then that mistake is what the part is
- * about. It is a failure, and no slip. */
-static bool is_about_slip(const struct exercise *exercise, struct finding finding,
-                          struct conditions conditions, struct build *starter) {
-    if (!starter->folder)
-        *starter = (struct build){{exercise, files_in(exercise, exercise->folder), NULL},
-                                  .folder = scratch_folder()};
-    return run_part(starter, &finding, conditions) && finding.result == SLIPPED;
+struct session {
+    struct report *report;
+    const struct plan *plan;
+    struct build build;
+    struct finding **chosen; /* one for each job */
+};
+
+static struct conditions conditions_for(const struct finding *part, const struct plan *plan) {
+    bool is_plain = plan->valgrind || part->no_sanitizer || !has_asan();
+    return (struct conditions){is_plain ? NO_SANITIZER : WITH_ASAN, plan->valgrind,
+                               !plan->part || is_named(part, plan) ? plan->hang_seconds : 0};
 }
 
-static bool run_under_tsan(struct build *build, struct finding *finding,
-                           struct conditions conditions, struct report *report) {
-    struct finding again = *finding;
+static bool wants_tsan(const struct finding *part, const struct plan *plan) {
+    return part->threads && !*part->program && !plan->valgrind;
+}
+
+static bool can_use_tsan(const struct build *build) {
+    return recipe_value(build->answer.exercise, THE_CHECK "_tsan.object") && has_tsan();
+}
+
+/* Programs are built before the fork, so that the workers share them. */
+static bool build_for_part(void *context, size_t job) {
+    struct session *session = context;
+    const struct finding *part = session->chosen[job];
+    struct command unused;
+    return command_for_part(&session->build, part, conditions_for(part, session->plan), &unused) &&
+           (!wants_tsan(part, session->plan) || !can_use_tsan(&session->build) ||
+            build_program(&session->build, THE_CHECK, WITH_TSAN));
+}
+
+/* If an exercise's starter does all that a part asks but for a slip, then that mistake is what the
+ * part is about. It is a failure, and no slip. */
+static bool is_about_slip(const struct exercise *exercise, struct finding part,
+                          struct conditions conditions) {
+    if (exercise->is_lab || part.points == 0)
+        return false;
+    struct build starter = {{exercise, files_in(exercise, exercise->folder), NULL},
+                            .folder = scratch_folder()};
+    run_part(&starter, &part, conditions);
+    remove_tree(starter.folder);
+    return part.result == SLIPPED;
+}
+
+static void run_under_tsan(struct build *build, struct finding *part,
+                           struct conditions conditions) {
+    struct finding again = *part;
     conditions.sanitizer = WITH_TSAN;
     again.result = SKIPPED;
-    if (has_tsan() && !run_part(build, &again, conditions))
-        return false;
-    again.took += finding->took;
+    if (can_use_tsan(build))
+        run_part(build, &again, conditions);
+    again.took += part->took;
+    part->missed_tsan = again.result == SKIPPED;
     if (again.result == FAILED || again.result == HUNG ||
-        (again.result != SKIPPED && finding->result == PASSED))
-        *finding = again;
-    if (again.result == SKIPPED && !*report->caveat)
-        report->caveat = "TSan does not work here, so data races were not looked for.\n";
-    return true;
+        (again.result != SKIPPED && part->result == PASSED))
+        *part = again;
+}
+
+static void check_part(void *context, size_t job) {
+    struct session *session = context;
+    struct finding *part = session->chosen[job];
+    struct conditions conditions = conditions_for(part, session->plan);
+    run_part(&session->build, part, conditions);
+    if (part->result == SLIPPED && !is_named(part, session->plan) &&
+        is_about_slip(session->report->exercise, *part, conditions))
+        part->result = FAILED;
+    if (wants_tsan(part, session->plan) && (part->result == PASSED || part->result == SLIPPED))
+        run_under_tsan(&session->build, part, conditions);
+}
+
+/* The other pointers in a finding were set before the fork, so they are right in both processes. */
+void transfer_finding(struct channel channel, struct finding *finding) {
+    transfer_bytes(channel, finding, sizeof *finding);
+    transfer_text(channel, &finding->scenario);
+    transfer_text(channel, &finding->why);
+    transfer_text(channel, &finding->printed);
+    transfer_text(channel, &finding->details);
+}
+
+static void transfer_part(void *context, size_t job, struct channel channel) {
+    transfer_finding(channel, ((struct session *)context)->chosen[job]);
 }
 
 /* After a slip in an exercise, the other parts still have to run, to say what it costs. */
@@ -119,44 +176,43 @@ static bool ends_the_check(const struct exercise *exercise, const struct finding
     return is_failure(finding) && (exercise->is_lab || !is_slip);
 }
 
-static void run_parts(struct report *report, struct build *build, const struct plan *plan) {
-    struct build starter = {0};
+static bool finish_part(void *context, size_t job) {
+    struct session *session = context;
+    struct report *report = session->report;
+    if (session->chosen[job]->missed_tsan && !*report->caveat)
+        report->caveat = "TSan does not work here, so data races were not looked for.\n";
+    if (session->plan->keep_going || !ends_the_check(report->exercise, session->chosen[job]))
+        return true;
+    session->build.build_error = NULL; /* any such error belongs to a later part */
+    return false;
+}
+
+void run_parts(struct report *report, struct args paths, struct plan plan) {
+    struct session session = {report,
+                              &plan,
+                              {{report->exercise, paths, NULL}, .folder = scratch_folder()},
+                              lasting(report->count * sizeof(struct finding *))};
+    size_t count = 0, at_once = plan.one_at_a_time ? 1 : count_cores() + 1;
     for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
-        if (!is_chosen(each, plan))
+        if (!is_chosen(each, &plan))
             continue;
-        if (has_step(plan->skipped, each->step) || has_step(plan->skipped, each->needs_step)) {
+        if (has_step(plan.skipped, each->step) || has_step(plan.skipped, each->needs_step))
             each->result = PASSED_OVER;
-            continue;
-        }
-        bool is_plain = plan->valgrind || each->no_sanitizer || !has_asan();
-        struct conditions conditions = {is_plain ? NO_SANITIZER : WITH_ASAN, plan->valgrind,
-                                        !plan->part || is_named(each, plan) ? plan->hang_seconds
-                                                                            : 0};
-        if (!run_part(build, each, conditions))
-            break;
-        if (each->result == SLIPPED && each->points > 0 && !is_named(each, plan) &&
-            is_about_slip(report->exercise, *each, conditions, &starter))
-            each->result = FAILED;
-        bool needs_tsan = each->threads && !*each->program && !plan->valgrind &&
-                          (each->result == PASSED || each->result == SLIPPED);
-        if (needs_tsan && !run_under_tsan(build, each, conditions, report))
-            break;
-        if (!plan->keep_going && ends_the_check(report->exercise, each))
-            break;
+        else
+            session.chosen[count++] = each;
     }
-    if (starter.folder)
-        remove_tree(starter.folder);
+    if (!plan.valgrind && !has_asan())
+        report->caveat = "ASan does not work here, so leaks and bad pointers may go unseen.\n";
+    run_jobs(&(struct jobs){count, at_once < AT_ONCE_MAX ? at_once : AT_ONCE_MAX, &session,
+                            build_for_part, check_part, transfer_part, finish_part});
+    remove_tree(session.build.folder);
+    report->build_error = session.build.build_error;
+    report->warnings = session.build.warnings ? session.build.warnings : "";
+    add_up(report);
 }
 
 struct report assess(const struct exercise *exercise, struct args paths, struct plan plan) {
     struct report report = plan.with_hidden ? list_all_parts(exercise) : list_parts(exercise);
-    if (!plan.valgrind && !has_asan())
-        report.caveat = "ASan does not work here, so leaks and bad pointers may go unseen.\n";
-    struct build build = {{exercise, paths, NULL}, .folder = scratch_folder()};
-    run_parts(&report, &build, &plan);
-    remove_tree(build.folder);
-    report.build_error = build.build_error;
-    report.warnings = build.warnings ? build.warnings : "";
-    add_up(&report);
+    run_parts(&report, paths, plan);
     return report;
 }

@@ -5,6 +5,7 @@
 
 #include "catalogue.h"
 #include "run_part.h"
+#include "workers.h"
 
 /* A leak, in however many parts, costs this share of the points earned, unless --slip gives
  * another. So does each failed part that has no points. Wrong wording costs a quarter of a share.
@@ -32,6 +33,7 @@ struct plan {
 
     step_set skipped; /* optional steps to pass over */
     bool keep_going;
+    bool one_at_a_time; /* or else a part runs on each core */
     bool valgrind;
     bool with_hidden;    /* the instructor's hidden parts too; they come after the others */
     bool no_scenarios;   /* leave out the parts that run the harness */
@@ -44,6 +46,11 @@ struct report assess(const struct exercise *exercise, struct args paths, struct 
 /* A report in which nothing has been run. */
 struct report list_parts(const struct exercise *exercise);
 struct report list_all_parts(const struct exercise *exercise); /* hidden ones too */
+
+/* Fills in such a report, as `assess` does. */
+void run_parts(struct report *report, struct args paths, struct plan plan);
+
+void transfer_finding(struct channel channel, struct finding *finding);
 
 const struct finding *part_named(const struct report *report, const char *name); /* or NULL */
 const struct finding *first_failure(const struct report *report);                /* or NULL */

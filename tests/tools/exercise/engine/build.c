@@ -107,6 +107,21 @@ static bool fail_to_compile(struct job *job, const struct process *run) {
 
 /* ---- Compiling ---- */
 
+const char *find_swallowed_line(const char *name, const char *text) {
+    struct args lines = lines_of(text);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *comment = strstr(lines.items[i], "//");
+        if (comment && ends_with(comment, "\\") &&
+            (unsigned char)comment[strlen(comment) - 2] >= 0x80)
+            return format(
+                "%s:%zu: this // comment ends in byte 0x5C, as some Big5 and Shift-JIS "
+                "characters do. C reads that as a backslash, and the next line as more of "
+                "the comment. Save the file as UTF-8",
+                name, i + 1);
+    }
+    return NULL;
+}
+
 /* The copy is compiled away from the learner's folder, so a header is always the original. Returns
  * NULL, or what is wrong with the file. */
 static const char *copy_source(const char *path, const char *copy) {
@@ -115,10 +130,9 @@ static const char *copy_source(const char *path, const char *copy) {
         return format("%s: %s\n", path, strerror(errno));
     if (!S_ISREG(info.st_mode) || info.st_size > MIB)
         return format("%s: not a regular file of at most 1 MiB\n", path);
-    const char *text = file_text(path);
-    if (strlen(text) < (size_t)info.st_size)
-        return format("%s: it holds NUL bytes, as UTF-16 does; save it as UTF-8 text\n", path);
-    text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    const char *text = read_text(path);
+    if (!text)
+        return format("%s: it holds NUL bytes; save it as UTF-8 text\n", path);
     const char *name = replaced(replaced(path, "\\", "\\\\"), "\"", "\\\"");
     text = format("#line 1 \"%s\"\n%s\n", replaced(replaced(name, "\n", "?"), "\r", "?"), text);
     file_write(copy, text, strlen(text));
@@ -302,6 +316,7 @@ static struct args link_command(const struct job *job, struct args linked, const
     run_our_tool(job->folder, words);
 
     words = compiler_for(exercise, job->sanitizer);
+    args_add_all(&words, recipe_values(exercise, "link_flag").items);
     args_add_all(&words, linked.items);
     args_add_all(&words, job->objects.items);
     if (job->sanitizer == WITH_ASAN && !has_leak_sanitizer())

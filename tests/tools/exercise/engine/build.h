@@ -29,6 +29,10 @@ struct build {
  * Returns NULL, and sets `build_error`, if the learner's files are at fault. */
 const char *build_program(struct build *build, const char *name, enum sanitizer sanitizer);
 
+/* If a comment in the text swallows the next line because of its encoding, a sentence that says so.
+ * Otherwise NULL. */
+const char *find_swallowed_line(const char *name, const char *text);
+
 /* The check with no learner's code in it, which can be trusted to list its parts. */
 const char *build_starter_check(const struct exercise *exercise);
 

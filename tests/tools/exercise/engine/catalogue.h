@@ -30,6 +30,10 @@ const char *exercise_file(const struct exercise *exercise, const char *name);
 /* The path that each of the learner's files has in `folder`. */
 struct args files_in(const struct exercise *exercise, const char *folder);
 
+/* A text file however it was saved: with a byte order mark or not, in UTF-16, with CRLF or with CR.
+ * Returns NULL if it holds a NUL, and so is not text. */
+const char *read_text(const char *path);
+
 bool has_solution(const struct exercise *exercise);
 
 /* The values that the recipe has for a key:
@@ -41,6 +45,7 @@ bool has_solution(const struct exercise *exercise);
  *     compiler, ar, nm           the tools
  *     flag, check_flag           options for the learner's files: always, and only in the check
  *     check_object               linked with the learner's own main, when a part runs it
+ *     link_flag                  an option for linking
  *     asan_flag, tsan_flag       options for the sanitizers
  *     starter, given, leak_finder    object files
  *     NAME.object, NAME.member   what a program or "check" is linked from: always, and if needed

@@ -1,9 +1,12 @@
 /* Puts the process in a known state, and finds out what works here. */
+#define _GNU_SOURCE /* for sched_getaffinity */
 #include "machine.h"
 
 #include "catalogue.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +15,37 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/personality.h>
+#endif
+
 enum { MIB = 1024 * 1024, ROOM_MIB = 64, DESCRIPTORS_WANTED = 1024, DESCRIPTORS_NEEDED = 256 };
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
-void machine_prepare(void) {
+/* The paths of the checkout and of the build folder are compiled in. In a copy of them, this
+ * program would check the original's files. */
+static void refuse_if_moved(const char *invoked_as) {
+    const char *self = strchr(invoked_as, '/') ? invoked_as : find_on_path(invoked_as);
+    char build[PATH_MAX], first_build[PATH_MAX];
+    bool is_moved =
+        !file_exists(CHECKOUT "/CMakeLists.txt") || !realpath(RECIPES "/..", first_build);
+    for (char *slash = self && realpath(self, build) ? strrchr(build, '/') : NULL; slash;
+         slash = strrchr(build, '/')) {
+        *slash = '\0';
+        if (file_exists(format("%s/exercises/index.txt", build))) {
+            is_moved = is_moved || strcmp(build, first_build) != 0;
+            break;
+        }
+    }
+    if (is_moved)
+        refuse("this build was made for %s, and has been copied or moved.\n"
+               "At the top of your checkout, build it again:\n"
+               "  rm build/CMakeCache.txt && cmake -B build && cmake --build build -j",
+               CHECKOUT);
+}
+
+void machine_prepare(const char *invoked_as) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0)
             must(open("/dev/null", O_RDWR) == fd, "open /dev/null");
@@ -26,6 +55,30 @@ void machine_prepare(void) {
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     umask(umask(0) & (S_IRWXG | S_IRWXO));
+#ifdef __linux__
+    /* Children inherit this. Where vm.mmap_rnd_bits is 32, random addresses can land in a range
+     * that a sanitizer needs, and it dies at the start. For a container that refuses, see -no-pie
+     * in recipes.cmake. */
+    personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+#endif
+    refuse_if_moved(invoked_as);
+}
+
+/* A container may be given some of the cores, or a share of their time: "QUOTA PERIOD". */
+size_t count_cores(void) {
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        cores = CPU_COUNT(&allowed);
+    const char *path = "/sys/fs/cgroup/cpu.max";
+    char *rest;
+    long quota = strtol(access(path, R_OK) == 0 ? file_text(path) : "", &rest, 10);
+    long period = strtol(rest, NULL, 10);
+    if (period > 0 && quota / period < cores)
+        cores = quota / period;
+#endif
+    return cores > 1 ? (size_t)cores : 1;
 }
 
 /* ---- Limits and room ---- */
@@ -91,7 +144,7 @@ void machine_find_room(void) {
 const char *scratch_folder(void) {
     static int count;
     machine_find_room();
-    return temp_folder(format("scratch%d", ++count));
+    return temp_folder(format("scratch%ld-%d", (long)getpid(), ++count));
 }
 
 void machine_require_room(void) {
@@ -138,29 +191,29 @@ static bool probe_says(const char *name, bool finds_leaks, const char *text) {
            strstr(format("%s%s", run->out.data, run->err.data), text);
 }
 
-enum knowledge { NOT_TRIED, WORKS, FAILS };
+enum { NOT_TRIED = -1 };
 
 bool has_leak_sanitizer(void) {
-    static enum knowledge known;
-    if (mentions("ASAN_OPTIONS", "detect_leaks=0") || mentions("LSAN_OPTIONS", "detect_leaks=0"))
-        return false;
-    if (known == NOT_TRIED)
-        known = probe_says("asan", true, "detected memory leaks") ? WORKS : FAILS;
-    return known == WORKS;
+    static int works = NOT_TRIED;
+    if (works == NOT_TRIED)
+        works = !mentions("ASAN_OPTIONS", "detect_leaks=0") &&
+                !mentions("LSAN_OPTIONS", "detect_leaks=0") &&
+                probe_says("asan", true, "detected memory leaks");
+    return works;
 }
 
 bool has_asan(void) {
-    static enum knowledge known;
-    if (known == NOT_TRIED)
-        known = has_leak_sanitizer() || probe_says("asan", false, "it runs") ? WORKS : FAILS;
-    return known == WORKS;
+    static int works = NOT_TRIED;
+    if (works == NOT_TRIED)
+        works = has_leak_sanitizer() || probe_says("asan", false, "it runs");
+    return works;
 }
 
 bool has_tsan(void) {
-    static enum knowledge known;
-    if (known == NOT_TRIED)
-        known = probe_says("tsan", false, "it runs") ? WORKS : FAILS;
-    return known == WORKS;
+    static int works = NOT_TRIED;
+    if (works == NOT_TRIED)
+        works = probe_says("tsan", false, "it runs");
+    return works;
 }
 
 struct args checking_environment(const char *log) {

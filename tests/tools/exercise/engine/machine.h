@@ -4,8 +4,11 @@
 
 #include "kit.h"
 
-/* Undoes any odd state that this process was started in. Call it first. */
-void machine_prepare(void);
+/* Undoes any odd state that this process was started in, and exits with a message if the build has
+ * been copied or moved. Call it first, with argv[0]. */
+void machine_prepare(const char *invoked_as);
+
+size_t count_cores(void); /* that this process may use */
 
 /* Refuses to go on if the temporary folder is nearly full. Call it before blaming the learner. */
 void machine_require_room(void);

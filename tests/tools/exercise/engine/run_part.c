@@ -129,11 +129,11 @@ static const char *without_folder(const char *text, const struct build *build, c
     return text;
 }
 
-bool run_part(struct build *build, struct finding *finding, struct conditions conditions) {
+void run_part(struct build *build, struct finding *finding, struct conditions conditions) {
     struct command command;
     finding->scenario = NULL;
     if (!command_for_part(build, finding, conditions, &command))
-        return false;
+        return;
     const char *records = scratch_folder();
     struct args changes = checking_environment(format("%s/log", records));
     command.cwd = scratch_folder();
@@ -165,5 +165,4 @@ bool run_part(struct build *build, struct finding *finding, struct conditions co
     remove_tree(records);
     if (is_failure(finding))
         machine_require_room();
-    return true;
 }

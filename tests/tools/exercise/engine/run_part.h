@@ -27,6 +27,7 @@ struct finding {
     bool is_fatal;            /* the code died or lost data */
     enum sanitizer sanitizer; /* that of the run which gave the result */
     const char *scenario;     /* the one that failed, or NULL */
+    bool missed_tsan;         /* it should have run under TSan too, which does not work here */
     double took;              /* seconds */
     int score;
 
@@ -52,7 +53,7 @@ struct conditions {
 bool command_for_part(struct build *build, const struct finding *finding,
                       struct conditions conditions, struct command *command);
 
-/* Fills in the finding. False: it did not build. */
-bool run_part(struct build *build, struct finding *finding, struct conditions conditions);
+/* Fills in the finding's result, unless the answer does not build. Call it only in a worker. */
+void run_part(struct build *build, struct finding *finding, struct conditions conditions);
 
 #endif

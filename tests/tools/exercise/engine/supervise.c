@@ -38,8 +38,7 @@ static void adopt_orphans(void) {
 }
 
 /* Each one that is killed may leave orphans of its own, so the list is read until it is empty. */
-static void end_descendants(pid_t group) {
-    kill(-group, SIGKILL);
+static void end_descendants(void) {
     for (struct args children; (children = children_of(getpid())).count > 0;) {
         kill(pid_from(children.items[0]), SIGKILL);
         waitpid(pid_from(children.items[0]), NULL, 0);
@@ -91,7 +90,7 @@ static bool has_failed_scenario(const struct process *run) {
 
 /* Returns whether it is over. */
 static bool wait_for(struct process *run, double seconds, const struct limits *limits) {
-    for (double until = seconds_now() + seconds; seconds_now() < until; sleep_seconds(0.001)) {
+    for (double until = seconds_now() + seconds; seconds_now() < until; sleep_seconds(0.002)) {
         if (!process_is_running(run) || (limits->is_harness && has_failed_scenario(run)))
             return true;
     }
@@ -135,6 +134,10 @@ enum run_end run_within_limits(struct command command, struct limits limits, str
     command.max_file_size = limits.program ? 256L * MIB : MIB;
     adopt_orphans();
     *run = process_start(command);
+    static pid_t owner;
+    if (owner != getpid())
+        clean_up_at_exit(end_descendants);
+    owner = getpid();
     enum run_end ending = watch(*run, &limits);
     if (ending != ENDED && !limits.hang_is_expected)
         ask_where_it_is(*run, &limits);
@@ -143,6 +146,7 @@ enum run_end run_within_limits(struct command command, struct limits limits, str
         wait_for(*run, REPORT_SECONDS, &(struct limits){0});
     }
     process_stop(*run, SIGKILL);
-    end_descendants((*run)->pid);
+    kill(-(*run)->pid, SIGKILL);
+    end_descendants();
     return ending;
 }

@@ -20,8 +20,8 @@ struct limits {
     bool is_harness;       /* then the time is for each scenario, and a failure ends the run */
 };
 
-/* When it returns, the process has ended, and so has any that it started. A sanitizer's log shows
- * where a hang was, because the code is stopped with SIGABRT. */
+/* When it returns, the process has ended, and so has every other child of this one. A sanitizer's
+ * log shows where a hang was, because the code is stopped with SIGABRT. */
 enum run_end run_within_limits(struct command command, struct limits limits, struct process **run);
 
 #endif

@@ -3,26 +3,52 @@
 #include "instructor.h"
 #include "text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { WEIGHT_MAX = 10000 };
 
+/* A setting, and where it was given, for messages: "--only" or "assignment.txt, line 4". */
+struct setting {
+    const char *value, *source;
+};
+
+struct saved {
+    struct setting only, weights, slip;
+};
+
+/* The words between commas and blanks, in small letters. */
 static struct args items_of(const char *list) {
-    return words_of(replaced(list ? list : "", ",", " "));
+    char *text = format("%s", list ? list : "");
+    for (char *at = text; *at; at++)
+        *at = (char)(*at == ',' || *at == '\t' ? ' ' : tolower((unsigned char)*at));
+    return words_of(text);
 }
 
-/* The runner's own tests have other exercises, to which the file does not apply. */
-static const char *saved_option(const char *name) {
-    const char *path = CHECKOUT "/" ASSIGNMENT_FILE, *start = format("%s ", name);
-    if (getenv("EXERCISE_INDEX") || !file_exists(path))
-        return NULL;
-    struct args lines = lines_of(file_text(path));
+/* The runner's own tests have other exercises, and so a file of their own. */
+static struct saved read_saved_settings(void) {
+    const char *path = getenv("EXERCISE_INDEX") ? ASSIGNMENT_FILE : CHECKOUT "/" ASSIGNMENT_FILE;
+    const char *text = file_exists(path) ? read_text(path) : "";
+    if (!text)
+        refuse("%s is not plain text; save it as UTF-8", path);
+    struct saved saved = {0};
+    struct args lines = lines_of(text);
     for (size_t i = 0; i < lines.count; i++) {
-        if (starts_with(lines.items[i], start))
-            return lines.items[i] + strlen(start);
+        const char *line = lines.items[i], *source = format("%s, line %zu", path, i + 1);
+        struct args words = items_of(format("%.*s", (int)strcspn(line, "#"), line));
+        if (words.count == 0)
+            continue;
+        struct setting *setting = strcmp(words.items[0], "only") == 0      ? &saved.only
+                                  : strcmp(words.items[0], "weights") == 0 ? &saved.weights
+                                  : strcmp(words.items[0], "slip") == 0    ? &saved.slip
+                                                                           : NULL;
+        if (!setting || setting->value)
+            refuse("%s: \"%s\" %s", source, printable(words.items[0]),
+                   setting ? "is given twice" : "is not only, weights or slip");
+        *setting = (struct setting){joined(lines_between(words, 1, words.count), " "), source};
     }
-    return NULL;
+    return saved;
 }
 
 /* A stage's number means its exercises, and not its lab. */
@@ -31,27 +57,33 @@ static bool is_meant(const struct exercise *exercise, const char *word) {
            (strcmp(word, "labs") == 0 && starts_with(exercise->id, "lab"));
 }
 
-static void choose(struct assignment *assignment, const char *only) {
-    struct args words = items_of(only), used = {0};
+static bool names_an_exercise(const char *word) {
+    const struct exercise *exercise = catalogue();
+    while (exercise && !is_meant(exercise, word))
+        exercise = exercise->next;
+    return exercise != NULL;
+}
+
+static struct assignment choose(struct setting only) {
+    struct args words = items_of(only.value);
     size_t room = 1;
     for (const struct exercise *exercise = catalogue(); exercise; exercise = exercise->next)
         room++;
-    assignment->tasks = lasting(room * sizeof *assignment->tasks);
+    struct assignment chosen = {.tasks = lasting(room * sizeof *chosen.tasks)};
     for (const struct exercise *exercise = catalogue(); exercise; exercise = exercise->next) {
-        size_t before = used.count;
-        for (size_t i = 0; i < words.count; i++) {
-            if (is_meant(exercise, words.items[i]))
-                args_add(&used, words.items[i]);
-        }
-        if (only ? used.count > before : !exercise->is_lab)
-            assignment->tasks[assignment->count++] = (struct task){exercise, -1};
+        bool is_chosen = !only.value && !exercise->is_lab;
+        for (size_t i = 0; i < words.count; i++)
+            is_chosen |= is_meant(exercise, words.items[i]);
+        if (is_chosen)
+            chosen.tasks[chosen.count++] = (struct task){exercise, -1};
     }
     for (size_t i = 0; i < words.count; i++) {
-        if (!is_listed(used, words.items[i]))
-            refuse("--only: there is no exercise or stage %s", printable(words.items[i]));
+        if (!names_an_exercise(words.items[i]))
+            refuse("%s: there is no exercise or stage %s", only.source, printable(words.items[i]));
     }
-    if (only && words.count == 0)
-        refuse("--only takes IDs or stages, such as 1.3,1.4,2,lab3");
+    if (only.value && words.count == 0)
+        refuse("%s: give IDs or stages, such as 1.3,1.4,2,lab3", only.source);
+    return chosen;
 }
 
 /* Digits, perhaps with a point among them. Returns -1 for anything else. */
@@ -62,13 +94,13 @@ static double plain_number(const char *text) {
 }
 
 /* A later weight replaces an earlier one, so 2=5,2.4=20 makes one exception. */
-static void weigh(struct assignment *assignment, const char *weights, bool must_apply) {
-    struct args words = items_of(weights);
+static void weigh(struct assignment *assignment, struct setting weights, bool must_apply) {
+    struct args words = items_of(weights.value);
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *equals = strchr(word, '=');
         double weight = equals ? plain_number(equals + 1) : -1;
         if ((weight < 0.01 && weight != 0) || weight > (double)WEIGHT_MAX)
-            refuse("--weights: %s is not ID=POINTS, with POINTS 0, or from 0.01 to %d",
+            refuse("%s: %s is not ID=POINTS, with POINTS 0, or from 0.01 to %d", weights.source,
                    printable(word), WEIGHT_MAX);
         const char *id = format("%.*s", (int)(equals - word), word);
         bool applies = false;
@@ -78,15 +110,16 @@ static void weigh(struct assignment *assignment, const char *weights, bool must_
                 applies = true;
             }
         }
-        if (must_apply && !applies)
-            refuse("--weights: %s is not among those to be graded; see --only", printable(id));
+        if (!applies && (must_apply || !names_an_exercise(id)))
+            refuse("%s: %s is not among those to be graded; see --only", weights.source,
+                   printable(id));
     }
 }
 
-static int read_slip(const char *text) {
-    double percent = text ? plain_number(text) : (double)SLIP_PERCENT;
+static int read_slip(struct setting slip) {
+    double percent = slip.value ? plain_number(slip.value) : (double)SLIP_PERCENT;
     if (percent < 0 || percent > 100 || percent != (int)percent)
-        refuse("--slip takes a whole number of percent, from 0 to 100");
+        refuse("%s: give a whole number of percent, from 0 to 100", slip.source);
     return (int)percent;
 }
 
@@ -112,15 +145,17 @@ static const char *as_text(const struct assignment *assignment) {
 }
 
 struct assignment read_assignment(const struct instructor_options *options) {
-    const char *only = options->only ? options->only : saved_option("only");
-    const char *slip = options->slip ? options->slip : saved_option("slip");
-    struct assignment assignment = {.slip_percent = read_slip(slip),
-                                    .visibility = read_visibility(options->visibility),
-                                    .is_subset = options->only != NULL};
-    choose(&assignment, only);
-    weigh(&assignment, saved_option("weights"), false);
-    weigh(&assignment, options->weights, true);
-    if (only || slip || options->weights)
+    struct saved saved = read_saved_settings();
+    struct setting only = options->only ? (struct setting){options->only, "--only"} : saved.only;
+    struct setting slip = options->slip ? (struct setting){options->slip, "--slip"} : saved.slip;
+
+    struct assignment assignment = choose(only);
+    assignment.slip_percent = read_slip(slip);
+    assignment.visibility = read_visibility(options->visibility);
+    assignment.is_subset = options->only != NULL;
+    weigh(&assignment, saved.weights, !options->only);
+    weigh(&assignment, (struct setting){options->weights, "--weights"}, true);
+    if (only.value || slip.value || options->weights)
         assignment.text = as_text(&assignment);
     return assignment;
 }

@@ -18,15 +18,6 @@ enum rank {
 
 /* ---- Reading ---- */
 
-/* Windows programs may save text as UTF-16. Only comments and strings have more than ASCII. */
-static const char *from_utf16(const struct buffer *bytes) {
-    size_t low = (unsigned char)bytes->data[0] == 0xff ? 0 : 1;
-    char *text = lasting(bytes->size / 2 + 1), *end = text;
-    for (const char *unit = bytes->data + 2; unit + 1 < bytes->data + bytes->size; unit += 2)
-        *end++ = (char)(unit[1 - low] == 0 && (unsigned char)unit[low] < 0x80 ? unit[low] : '?');
-    return text;
-}
-
 /* Returns NULL, and gives the file a problem, if it cannot be C. */
 static const char *read_source(struct handed_file *file) {
     struct stat info;
@@ -34,16 +25,10 @@ static const char *read_source(struct handed_file *file) {
         file->problem = "over 1 MiB";
     if (file->problem)
         return NULL;
-    struct buffer bytes = {0};
-    file_read(file->path, &bytes);
-    const char *text = buffer_text(&bytes);
-    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
-        text = from_utf16(&bytes);
-    else if (strlen(text) < bytes.size || starts_with(text, "{\\rtf"))
+    const char *text = read_text(file->path);
+    if (!text || starts_with(text, "{\\rtf"))
         file->problem = "not plain text";
-    text = file->problem ? NULL : replaced(format("%s", text), "\r\n", "\n");
-    buffer_free(&bytes);
-    return text;
+    return file->problem ? NULL : text;
 }
 
 /* ---- Ranking ---- */
@@ -74,6 +59,7 @@ static bool is_for_another(const char *name, const struct exercise *exercise, co
 }
 
 static bool is_set_aside(const char *name) {
+    name = without_site_prefix(name);
     const char *base = base_name(name);
     return matches(format("%.*s%s", (int)(base - name), name, without_site_prefix(base)),
                    "(^|[^a-z])(old|backups?|bak|orig|original|starter|tests?)[^a-z]");
@@ -84,7 +70,7 @@ static bool is_the_reference(const char *text, const struct exercise *exercise) 
     struct args sources = recipe_values(exercise, "replaces");
     for (size_t i = 0; i < sources.count; i++) {
         const char *path = exercise_file(exercise, format("../%s", sources.items[i]));
-        if (file_exists(path) && strcmp(text, file_text(path)) == 0)
+        if (file_exists(path) && strcmp(text, read_text(path)) == 0)
             return true;
     }
     return false;
@@ -123,7 +109,7 @@ static enum rank rank_of(struct handed_file *file, const struct exercise *exerci
     if (!text || file->problem || (!is_c && !strstr(text, "#include")))
         return NO_CANDIDATE;
 
-    if (strcmp(text, file_text(exercise_file(exercise, wanted))) == 0)
+    if (strcmp(text, read_text(exercise_file(exercise, wanted))) == 0)
         return UNTOUCHED;
     if (is_project)
         return EDITED_IN_PLACE;

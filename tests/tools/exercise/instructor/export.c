@@ -17,7 +17,7 @@ static const char *const entries[] = {
     "CMakeLists.txt",    "README.md",       "CHANGELOG.md",  "LICENSE",
     "stage1_blocking",   "stage2_selector", "stage3_ioloop", "stage4_periodic",
     "stage5_autoreload", "tests",           "docs",          ".cmake",
-    ".clang-format",     ".clang-tidy",     ".gitignore"};
+    ".clang-format",     ".clang-tidy",     ".gitignore",    ".gitattributes"};
 
 struct edition {
     const char *folder;
@@ -147,7 +147,7 @@ static const char *mend_blocks(const struct edition *edition, const char *page) 
  */
 static void mend_page(const struct edition *edition, const char *name) {
     const char *path = format("%s/%s", edition->folder, name);
-    const char *page = mend_blocks(edition, mend_links(edition, name, file_text(path)));
+    const char *page = mend_blocks(edition, mend_links(edition, name, read_text(path)));
     file_write(path, page, strlen(page));
 }
 
@@ -210,7 +210,7 @@ static const char *read_template(const char *name) {
     const char *path = format(TEMPLATES "/%s", name);
     if (!file_exists(path))
         refuse("this is a student edition, which has no %s", name);
-    return file_text(path);
+    return read_text(path);
 }
 
 /* ---- The commands ---- */
@@ -222,7 +222,7 @@ static void add_workflow(const char *folder, const char *workflow) {
          folder);
     write_in(folder, ".github/workflows/check.yml", workflow);
     write_in(folder, ".gitignore",
-             replaced(file_text(CHECKOUT "/.gitignore"), "/work/\n", "/work/**/.*\n"));
+             replaced(read_text(CHECKOUT "/.gitignore"), "/work/\n", "/work/**/.*\n"));
 }
 
 int export_edition(const char *folder, const struct instructor_options *options) {

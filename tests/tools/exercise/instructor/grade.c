@@ -26,40 +26,63 @@ static const char *without_hidden_callers(const char *build_error) {
     return lines_joined(kept, "");
 }
 
-/* The copies have the usual names, so a message says resume.c:12 whatever the file was called. */
-static struct report assess_texts(const struct exercise *exercise, struct args texts) {
-    const char *folder = scratch_folder(), *prefix = format("%s/", folder);
-    struct args paths = files_in(exercise, folder);
-    for (size_t i = 0; i < paths.count; i++)
-        file_write(paths.items[i], texts.items[i], strlen(texts.items[i]));
-    struct report report =
-        assess(exercise, paths, (struct plan){.keep_going = true, .with_hidden = true});
-    remove_tree(folder);
-    if (report.build_error)
-        report.build_error = without_hidden_callers(replaced(report.build_error, prefix, ""));
-    for (struct finding *each = report.findings; each < report.findings + report.count; each++) {
-        each->why = replaced(each->why, prefix, "");
-        each->details = replaced(each->details, prefix, "");
+/* Many students hand in the same text, such as the starter. Each text is checked only once. */
+struct attempt {
+    struct args texts;
+    const char *key;
+    struct report report;
+    size_t number; /* of its job */
+    struct attempt *next;
+};
+
+static struct attempt *attempts;
+
+static struct attempt *attempt_with(const struct exercise *exercise, struct args texts) {
+    const char *key = format("%s\f%s", exercise->id, joined(texts, "\f"));
+    struct attempt **place = &attempts;
+    size_t number = 0;
+    for (; *place && strcmp((*place)->key, key) != 0; number++)
+        place = &(*place)->next;
+    if (!*place) {
+        *place = lasting(sizeof **place);
+        **place = (struct attempt){texts, key, list_all_parts(exercise), number, NULL};
     }
-    return report;
+    return *place;
 }
 
-/* Many students hand in the same text, such as the starter. It is run only once. */
-static struct report assess_once(const struct exercise *exercise, struct args texts) {
-    static struct seen {
-        const char *texts;
-        struct report report;
-        struct seen *next;
-    } * first;
-    const char *joined = lines_joined(texts, "\f");
-    for (const struct seen *seen = first; seen; seen = seen->next) {
-        if (seen->report.exercise == exercise && strcmp(seen->texts, joined) == 0)
-            return seen->report;
+static struct attempt *attempt_numbered(size_t number) {
+    struct attempt *attempt = attempts;
+    while (attempt->number != number)
+        attempt = attempt->next;
+    return attempt;
+}
+
+/* The copies have the usual names, so a message says resume.c:12 whatever the file was called. */
+static void check_attempt(void *context, size_t job) {
+    (void)context;
+    struct attempt *attempt = attempt_numbered(job);
+    struct report *report = &attempt->report;
+    const char *folder = scratch_folder(), *prefix = format("%s/", folder);
+    struct args paths = files_in(report->exercise, folder);
+    for (size_t i = 0; i < paths.count; i++)
+        file_write(paths.items[i], attempt->texts.items[i], strlen(attempt->texts.items[i]));
+    run_parts(report, paths, (struct plan){.keep_going = true, .one_at_a_time = true});
+    remove_tree(folder);
+    if (report->build_error)
+        report->build_error = without_hidden_callers(replaced(report->build_error, prefix, ""));
+    for (size_t i = 0; i < report->count; i++) {
+        report->findings[i].why = replaced(report->findings[i].why, prefix, "");
+        report->findings[i].details = replaced(report->findings[i].details, prefix, "");
     }
-    struct seen *seen = lasting(sizeof *seen);
-    *seen = (struct seen){joined, assess_texts(exercise, texts), first};
-    first = seen;
-    return seen->report;
+}
+
+static void transfer_attempt(void *context, size_t job, struct channel channel) {
+    (void)context;
+    struct report *report = &attempt_numbered(job)->report;
+    transfer_text(channel, &report->build_error);
+    transfer_text(channel, &report->caveat);
+    for (size_t i = 0; i < report->count; i++)
+        transfer_finding(channel, &report->findings[i]);
 }
 
 static double rounded(double points) {
@@ -110,22 +133,29 @@ static void note_doubts(struct submission *submission, const char *id, const cha
         args_add(&submission->notes, format("%s: took %s as %s", id, names, wanted));
     if (found->is_starter)
         args_add(&submission->notes, format("%s: %s is the untouched starter", id, wanted));
+    for (size_t i = 0; i < shown; i++) {
+        const char *swallowed = find_swallowed_line(found->names.items[i], found->texts.items[i]);
+        if (swallowed)
+            args_add(&submission->notes, format("%s: %s", id, swallowed));
+        submission->needs_a_look |= swallowed != NULL;
+    }
     submission->needs_a_look |= found->names.count != 1 || found->is_guess;
 }
 
-/* The best version is chosen by the parts that the student sees, so the choice gives nothing away.
- */
-static struct mark mark_task(struct submission *submission, struct handed_file *files,
+static size_t count_versions(const struct exercise *exercise, const struct candidates *found) {
+    size_t versions = 0;
+    for (size_t i = 0; i < exercise->files.count; i++)
+        versions = found[i].names.count > versions ? found[i].names.count : versions;
+    return versions;
+}
+
+/* The best version is chosen by the parts that the student sees, so it gives nothing away. */
+static struct mark mark_task(struct submission *submission, const struct candidates *found,
                              const struct task *task, const struct assignment *assignment) {
     const struct exercise *exercise = task->exercise;
-    struct candidates *found = lasting(exercise->files.count * sizeof *found);
-    size_t versions = 0;
-    for (size_t i = 0; i < exercise->files.count; i++) {
-        const char *wanted = exercise->files.items[i];
-        found[i] = find_candidates(files, exercise, wanted, assignment->count == 1);
-        note_doubts(submission, exercise->id, wanted, &found[i]);
-        versions = found[i].names.count > versions ? found[i].names.count : versions;
-    }
+    size_t versions = count_versions(exercise, found);
+    for (size_t i = 0; i < exercise->files.count; i++)
+        note_doubts(submission, exercise->id, exercise->files.items[i], &found[i]);
     if (versions == 0 || versions > VERSIONS_MAX) {
         struct report report = list_all_parts(exercise);
         report.build_error = versions ? "There are too many versions. Keep one, and grade again.\n"
@@ -138,7 +168,8 @@ static struct mark mark_task(struct submission *submission, struct handed_file *
     const char *best_names = NULL;
     for (size_t version = 0; version < versions; version++) {
         struct args names = {0}, texts = version_of(exercise, found, version, &names);
-        struct mark mark = mark_of(assess_once(exercise, texts), task, assignment->slip_percent);
+        struct mark mark =
+            mark_of(attempt_with(exercise, texts)->report, task, assignment->slip_percent);
         if (version == 0 || mark.shown.score > best.shown.score) {
             best = mark;
             best_names = joined(names, ", ");
@@ -150,14 +181,48 @@ static struct mark mark_task(struct submission *submission, struct handed_file *
     return best;
 }
 
-static struct submission mark_student(const struct student *student,
-                                      const struct assignment *assignment) {
-    struct submission submission = {.name = student->name, .count = assignment->count};
-    submission.marks = lasting(assignment->count * sizeof *submission.marks);
+/* ---- One student ---- */
+
+/* What a student handed in, once it has been read. */
+struct work {
+    const char *name;
+    const struct handed_file *files;
+    struct candidates **found; /* for each file of each task */
+    size_t jobs_needed;        /* it can be marked when this many jobs have finished */
+    struct work *next;
+};
+
+static struct work *read_work(const struct student *student, const struct assignment *assignment) {
     const char *scratch = scratch_folder();
     struct handed_file *files = files_of(student, scratch);
+    struct work *work = lasting(sizeof *work);
+    *work = (struct work){student->name, files,
+                          .found = lasting(assignment->count * sizeof(struct candidates *))};
+    for (size_t task = 0; task < assignment->count; task++) {
+        const struct exercise *exercise = assignment->tasks[task].exercise;
+        struct candidates *found = lasting(exercise->files.count * sizeof *found);
+        for (size_t i = 0; i < exercise->files.count; i++)
+            found[i] =
+                find_candidates(files, exercise, exercise->files.items[i], assignment->count == 1);
+        size_t versions = count_versions(exercise, found);
+        for (size_t version = 0; version < versions && versions <= VERSIONS_MAX; version++) {
+            struct args names = {0}, texts = version_of(exercise, found, version, &names);
+            size_t job = attempt_with(exercise, texts)->number;
+            work->jobs_needed = job < work->jobs_needed ? work->jobs_needed : job + 1;
+        }
+        work->found[task] = found;
+    }
+    remove_tree(scratch);
+    return work;
+}
+
+static struct submission mark_work(const struct work *work, const struct assignment *assignment) {
+    const struct handed_file *files = work->files;
+    struct submission submission = {.name = work->name, .count = assignment->count};
+    submission.marks = lasting(assignment->count * sizeof *submission.marks);
     for (size_t i = 0; i < assignment->count; i++) {
-        submission.marks[i] = mark_task(&submission, files, &assignment->tasks[i], assignment);
+        submission.marks[i] =
+            mark_task(&submission, work->found[i], &assignment->tasks[i], assignment);
         submission.score += submission.marks[i].score;
         submission.points += submission.marks[i].points;
     }
@@ -172,7 +237,6 @@ static struct submission mark_student(const struct student *student,
     } else if (*rest) {
         args_add(&submission.notes, format("ignored: %s", rest));
     }
-    remove_tree(scratch);
     return submission;
 }
 
@@ -205,6 +269,43 @@ static void close_results(FILE *file, const char *path) {
         refuse("cannot write %s: %s", printable(path), strerror(errno));
 }
 
+struct grading {
+    const struct assignment *assignment;
+    const struct work *first, *next; /* the next to be marked */
+    FILE *json, *csv;
+    struct args doubtful; /* the students' names */
+};
+
+/* Marks are written as soon as they are known, and in the order of the command line. */
+static void write_marks(struct grading *grading, size_t jobs_finished) {
+    for (; grading->next && grading->next->jobs_needed <= jobs_finished;
+         grading->next = grading->next->next) {
+        struct submission submission = mark_work(grading->next, grading->assignment);
+        warn_of_caveats(&submission);
+        write_text(stdout, &submission);
+        if (grading->json)
+            write_json(grading->json, &submission, grading->assignment->visibility);
+        if (grading->csv && grading->next == grading->first)
+            write_csv_heading(grading->csv, &submission);
+        if (grading->csv)
+            write_csv_row(grading->csv, &submission);
+        fflush(NULL);
+        if (submission.needs_a_look)
+            args_add(&grading->doubtful, printable(submission.name));
+    }
+}
+
+static bool finish_attempt(void *grading, size_t job) {
+    write_marks(grading, job + 1);
+    return true;
+}
+
+static size_t read_jobs(const char *text) {
+    if (text && !matches(text, "^[1-9][0-9]{0,2}$"))
+        refuse("--jobs takes a number from 1 to 999");
+    return text ? strtoul(text, NULL, 10) : count_cores();
+}
+
 int grade(const char *const *entries, const struct instructor_options *options) {
     for (const char *const *entry = entries; *entry; entry++) {
         if (!file_exists(*entry))
@@ -217,26 +318,31 @@ int grade(const char *const *entries, const struct instructor_options *options) 
     if (assignment.count == 0)
         refuse("there are no exercises here; name a lab with --only");
 
-    FILE *json = open_results(options->json), *csv = open_results(options->csv);
-    struct args doubtful = {0};
+    struct grading grading = {.assignment = &assignment};
+    struct jobs jobs = {0,
+                        read_jobs(options->jobs),
+                        &grading,
+                        NULL,
+                        check_attempt,
+                        transfer_attempt,
+                        finish_attempt};
+    grading.json = open_results(options->json);
+    grading.csv = open_results(options->csv);
+    struct work *works = NULL, **last = &works;
     for (const struct student *student = first; student; student = student->next) {
-        struct submission submission = mark_student(student, &assignment);
-        warn_of_caveats(&submission);
-        write_text(stdout, &submission);
-        if (json)
-            write_json(json, &submission, assignment.visibility);
-        if (csv && student == first)
-            write_csv_heading(csv, &submission);
-        if (csv)
-            write_csv_row(csv, &submission);
-        fflush(NULL);
-        if (submission.needs_a_look)
-            args_add(&doubtful, printable(submission.name));
+        *last = read_work(student, &assignment);
+        last = &(*last)->next;
     }
-    if (first->next && doubtful.count > 0)
+    for (const struct attempt *attempt = attempts; attempt; attempt = attempt->next)
+        jobs.count++;
+    grading.first = grading.next = works;
+    has_asan(); /* tried here, and not again in each worker */
+    write_marks(&grading, 0);
+    run_jobs(&jobs);
+    if (first->next && grading.doubtful.count > 0)
         printf("\nA file was missing or in doubt, so look at these yourself:\n%s",
-               lines_joined(doubtful, "  "));
-    close_results(json, options->json);
-    close_results(csv, options->csv);
+               lines_joined(grading.doubtful, "  "));
+    close_results(grading.json, options->json);
+    close_results(grading.csv, options->csv);
     return EXIT_SUCCESS;
 }

@@ -9,7 +9,7 @@
 
 /* The instructor's options, as they were typed. Each is NULL if it was not given. */
 struct instructor_options {
-    const char *only, *weights, *slip, *visibility, *json, *csv;
+    const char *only, *weights, *slip, *visibility, *json, *csv, *jobs;
     bool actions;
 };
 

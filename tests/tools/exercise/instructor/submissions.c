@@ -13,15 +13,22 @@
 /* ---- Names ---- */
 
 /* The first group of each is the student. It includes any number, since two may share a name. */
+enum { SITES_WITH_FOLDERS = 3 };
 static const char *const site_prefixes[] = {
-    "^(.+_[0-9]+)_assignsubmission_[a-z]+_",  /* Moodle: Ada King_42_assignsubmission_file_ */
-    "^(.+)_attempt_[0-9]{4}(-[0-9]{2}){5}_?", /* Blackboard: hw1_ada_attempt_DATE_ */
-    "^([0-9]+-[0-9]+ - [^,]+) - [^,]+, [0-9][^-]+- ", /* Brightspace: 42-7 - Ada King - DATE - */
-    "^([^0-9]+[0-9]*_(LATE_)?[0-9]{2,})_[0-9]{2,}_",  /* Canvas: kingada_LATE_42_1234_ */
+    /* Moodle: Ada King_42_assignsubmission_file_ */
+    "^([^/]+_[0-9]+)_assignsubmission_[a-z]+(_|/|$)",
+    /* Blackboard: hw1_ada_attempt_DATE_ */
+    "^([^/]+)_attempt_[0-9]{4}(-[0-9]{2}){5}_?",
+    /* Brightspace: 42-7 - Ada King - DATE - */
+    "^([0-9]+-[0-9]+ - ([^ /]| [^-/])+) - ([^-/]|-[0-9])+(- |/|$)",
+    /* Canvas, when marking is anonymous: anon_k3Xq9_LATE_1234_ */
+    "^((LATE_)?anon_(LATE_)?[a-z0-9]{5}(_LATE)?)_([0-9]+_|(text|link)\\.html$)",
+    /* Canvas: kingada_LATE_42_1234_, or a group's name. The name has no other long number. */
+    "^([^_/]+(_([0-9]?|[^_/]*[^0-9_/][^_/]*))*_[0-9]{2,})_([0-9]{2,}_|(text|link)\\.html$)",
 };
 
-static bool find_site_prefix(const char *name, regmatch_t groups[2]) {
-    for (size_t i = 0; i < COUNT_OF(site_prefixes); i++) {
+static bool find_site_prefix(const char *name, size_t sites, regmatch_t groups[2]) {
+    for (size_t i = 0; i < sites; i++) {
         if (match_groups(name, site_prefixes[i], 2, groups))
             return true;
     }
@@ -30,7 +37,7 @@ static bool find_site_prefix(const char *name, regmatch_t groups[2]) {
 
 const char *without_site_prefix(const char *name) {
     regmatch_t groups[2];
-    return find_site_prefix(name, groups) ? name + groups[0].rm_eo : name;
+    return find_site_prefix(name, COUNT_OF(site_prefixes), groups) ? name + groups[0].rm_eo : name;
 }
 
 bool is_c_name(const char *name) {
@@ -59,11 +66,12 @@ const char *file_meant_by(const char *name) {
 }
 
 /* The student whom the name starts with, or NULL. */
-static const char *owner_in_name(const char *name) {
+static const char *owner_in_name(const char *name, bool is_folder) {
     regmatch_t groups[3];
-    if (find_site_prefix(name, groups))
-        return replaced(format("%.*s", (int)groups[1].rm_eo, name), "_LATE_", "_");
-    const char *file = is_c_name(name) ? file_meant_by(name) : NULL;
+    if (find_site_prefix(name, is_folder ? SITES_WITH_FOLDERS : COUNT_OF(site_prefixes), groups))
+        return replaced(replaced(format("%.*s", (int)groups[1].rm_eo, name), "_LATE", ""), "LATE_",
+                        "");
+    const char *file = !is_folder && is_c_name(name) ? file_meant_by(name) : NULL;
     if (!file || !find_word(name, file, groups))
         return NULL;
     int length = (int)groups[2].rm_so;
@@ -81,16 +89,18 @@ struct student *students_among(const char *const *entries) {
     for (; *entries; entries++) {
         struct stat info;
         bool is_folder = stat(*entries, &info) == 0 && S_ISDIR(info.st_mode);
-        const char *base = base_name(*entries), *owner = is_folder ? NULL : owner_in_name(base);
-        const char *name =
-            owner ? format("%.*s%s", (int)(base - *entries), *entries, owner) : *entries;
+        char *path = format("%s", *entries);
+        while (strlen(path) > 1 && ends_with(path, "/"))
+            path[strlen(path) - 1] = '\0';
+        const char *base = base_name(path), *owner = owner_in_name(base, is_folder);
+        const char *name = owner ? format("%.*s%s", (int)(base - path), path, owner) : *entries;
         struct student **place = &first;
         while (*place && strcmp((*place)->name, name) != 0)
             place = &(*place)->next;
         if (!*place)
             *place = lasting(sizeof **place);
         (*place)->name = name;
-        args_add(&(*place)->entries, *entries);
+        args_add(&(*place)->entries, path);
     }
     return first;
 }

@@ -232,7 +232,13 @@ int study_check(const struct study_request *request) {
     const struct exercise *exercise = request->exercise;
     struct plan plan = plan_for(request);
     const char *text = answer_text(exercise, request->work);
-    struct report report = assess(exercise, answer_paths(exercise, request->work), plan);
+    struct args paths = answer_paths(exercise, request->work);
+    struct report report = assess(exercise, paths, plan);
+    for (size_t i = 0; i < paths.count && !report.passed; i++) {
+        const char *swallowed = find_swallowed_line(paths.items[i], text_or_empty(paths.items[i]));
+        if (swallowed)
+            printf("%s.\n", swallowed);
+    }
     if (report.build_error) {
         printf("%s%s\n", report.build_error, summary(request, &report));
         return EXIT_FAILURE;

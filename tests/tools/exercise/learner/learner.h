@@ -47,6 +47,8 @@ int study_debug(const struct study_request *request);
  *     .build/     the programs that `run` and `debug` made
  */
 
+const char *text_or_empty(const char *path); /* "" if the file cannot be read */
+
 const char *work_folder(const struct exercise *exercise, const char *work);
 void make_work_folder(const struct exercise *exercise, const char *work);
 

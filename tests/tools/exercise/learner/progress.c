@@ -28,8 +28,7 @@ void make_work_folder(const struct exercise *exercise, const char *work) {
 
 /* ---- Records ---- */
 
-/* What cannot be read counts as empty. */
-static const char *text_of(const char *path) {
+const char *text_or_empty(const char *path) {
     struct stat info;
     bool is_readable = stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
                        info.st_size <= 8L * MIB && access(path, R_OK) == 0;
@@ -37,7 +36,7 @@ static const char *text_of(const char *path) {
 }
 
 static int number_in(const char *path) {
-    long number = strtol(text_of(path), NULL, 10);
+    long number = strtol(text_or_empty(path), NULL, 10);
     return number < 0 ? 0 : number > NUMBER_MAX ? NUMBER_MAX : (int)number;
 }
 
@@ -59,7 +58,7 @@ const char *answer_text(const struct exercise *exercise, const char *work) {
     struct args paths = answer_paths(exercise, work);
     const char *text = "";
     for (size_t i = 0; i < paths.count; i++)
-        text = format("%s%s%s", text, i > 0 ? "\f" : "", text_of(paths.items[i]));
+        text = format("%s%s%s", text, i > 0 ? "\f" : "", text_or_empty(paths.items[i]));
     return text;
 }
 
@@ -69,8 +68,8 @@ enum progress progress_of(const struct exercise *exercise, const char *work) {
         return NOT_STARTED;
     if (!file_exists(passed))
         return STARTED;
-    return strcmp(answer_text(exercise, work), text_of(passed)) == 0 ? HAS_PASSED
-                                                                     : CHANGED_SINCE_PASS;
+    return strcmp(answer_text(exercise, work), text_or_empty(passed)) == 0 ? HAS_PASSED
+                                                                           : CHANGED_SINCE_PASS;
 }
 
 int steps_passed(const struct exercise *exercise, const char *work) {
@@ -90,14 +89,15 @@ void record_check(const struct exercise *exercise, const char *work, const char 
     const char *record = work_file(exercise, work, ".passed");
     if (passed)
         write_record(record, text);
-    else if (strcmp(text_of(record), text) == 0) /* it passed once, by luck or an older check */
+    else if (strcmp(text_or_empty(record), text) ==
+             0) /* it passed once, by luck or an older check */
         unlink(record);
     if (exercise->is_lab)
         write_record(work_file(exercise, work, ".steps"), format("%d\n", steps));
 }
 
 step_set steps_skipped(const struct exercise *exercise, const char *work) {
-    struct args lines = lines_of(text_of(work_file(exercise, work, ".skipped")));
+    struct args lines = lines_of(text_or_empty(work_file(exercise, work, ".skipped")));
     step_set steps = 0;
     for (size_t i = 0; i < lines.count; i++) {
         long step = strtol(lines.items[i], NULL, 10);

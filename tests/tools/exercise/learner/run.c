@@ -5,6 +5,7 @@
 #include "run_part.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,12 +90,14 @@ int study_run(const struct study_request *request) {
     struct build build = begin_build(request, "run");
     build.is_for_run = true;
     choose_earlier_labs(&build, request->work, name);
-    const char *program =
+    const char *built =
         build_program(&build, name, request->valgrind || !has_asan() ? NO_SANITIZER : WITH_ASAN);
-    if (!program) {
+    if (!built) {
         fprintf(stderr, "%s", build.build_error);
         return EXIT_FAILURE;
     }
+    const char *program = format("%s/%s", dirname(format("%s", build.folder)), name);
+    must(rename(built, program) == 0, "rename"); /* to work/ID/.build/NAME, as the labs say */
     fprintf(stderr, "%sRunning %s\n", build.warnings ? build.warnings : "", program);
     struct args line = {0}, settings = {0};
     if (page)

@@ -111,6 +111,31 @@ static const char *odd_starts(void) {
     return OK;
 }
 
+static const char *fixed_addresses(void) {
+    if (check_from_shell("setarch \"$(uname -m)\" -R true")->exit_code != 0)
+        skip("this needs Linux, and leave to turn random addresses off");
+    put_answer(
+        "0.1/sample.c",
+        sample_with("int personality(unsigned long); "
+                    "if (!(personality(0xffffffff) & 0x40000)) abort(); // random addresses"));
+    expect_says(RUNNER(CHECK_IT), 0, "10 of 10");
+    return OK;
+}
+
+static const char *copied_build(void) {
+    put_answer("0.1/sample.c", RIGHT);
+    struct command command = runner_command(ARGS(CHECK_IT), NULL);
+    temp_folder("build");
+    temp_folder("build/bin");
+    command.program = temp_path("build/bin/exercise");
+    file_copy(bin_path("exercise"), command.program);
+    expect_says(process_run(command), 0, "10 of 10"); /* only the program has been copied */
+    temp_folder("build/exercises");
+    file_copy(RECIPES "/index.txt", temp_path("build/exercises/index.txt"));
+    expect_says(process_run(command), EXIT_USAGE, "cmake -B build");
+    return OK;
+}
+
 static const char *no_room_for_asan(void) {
     need_asan();
     if (is_instrumented() || !file_exists("/proc/self"))
@@ -139,6 +164,8 @@ const struct scenario cause_scenarios[] = {
     {"descriptor-left-open", "and a descriptor that is left open", descriptor_left_open, ONCE},
     {"without-leak-sanitizer", "leaks are still found", without_leak_sanitizer, ONCE},
     {"odd-starts", "the state that the runner starts in costs no points", odd_starts, ONCE},
+    {"fixed-addresses", "no random address can upset a sanitizer", fixed_addresses, ONCE},
+    {"copied-build", "a copy does not check the original's files", copied_build, ONCE},
     {"no-room-for-asan", "nor does a limit that stops ASan", no_room_for_asan, ONCE},
     {"traced", "nor does ptrace, which stops LeakSanitizer", traced, ONCE, .is_slow = true},
     {0},

@@ -53,7 +53,18 @@ static const struct {
     {"kingada_4201_77002_notes.pdf", "%PDF", "kingada_4201", 10, "ignored: kingada_4201_77002"},
     {"kingada_4202_77003_sample.c", HALF_RIGHT, "kingada_4202", 6, "took"},
     {"Zoë Old_51" MOODLE "sample.c", RIGHT, "Zoë Old_51", 10, "took"},
-    {"Uma Li_52" MOODLE "/sample.c", RIGHT, "Uma Li_52" MOODLE, 10, ""},
+    {"Uma Li_52" MOODLE "/sample.c", RIGHT, NULL, 0, NULL},
+    {"Uma Li_52_assignsubmission_onlinetext/onlinetext.html", "<p>", "Uma Li_52", 10, "ignored: "},
+    {"anon_k3Xq9_1234_sample.c", RIGHT, NULL, 0, NULL},
+    {"anon_k3Xq9_LATE_1235_notes.pdf", "%PDF", "anon_k3Xq9", 10, "ignored: "},
+    {"lab2group3_61_7001_sample.c", RIGHT, NULL, 0, NULL},
+    {"lab2group3_61_7002_v_10_20_notes.pdf", "%PDF", NULL, 0, NULL},
+    {"lab2group3_61_text.html", "<p>", "lab2group3_61", 10, "ignored: "},
+    {"54-7 - Li, Al-Bo - Mar 1, 2026 930 AM/sample.c", HALF_RIGHT, NULL, 0, NULL},
+    {"54-7 - Li, Al-Bo - 2026-03-02 1030/sample.c", RIGHT, "54-7 - Li, Al-Bo", 10, "2 different"},
+    {"team_10_01_a/sample.c", RIGHT, "team_10_01_a", 10, ""},
+    {"team_10_02_a/sample.c", HALF_RIGHT, "team_10_02_a", 6, ""},
+    {"mei/sample.c", BIG5, "mei", 0, "Save the file as UTF-8\",yes"},
     {"hw1_vic_attempt_2026-03-01-09-30-00.txt", "a receipt", NULL, 0, NULL},
     {"hw1_vic_attempt_2026-03-01-09-30-00_sample.c", RIGHT, "hw1_vic", 10, "ignored: "},
     {"53-7 - Wu Yi - Mar 1, 2026 930 AM - sample.c", RIGHT, "53-7 - Wu Yi", 10, "took"},
@@ -70,10 +81,11 @@ static const char *put(const char *path, const char *text) {
 }
 
 /* Runs `exercise grade` on everything in class/, as a shell would. */
-static struct process *grade_all(void) {
-    struct command command = runner_command(
-        ARGS("-c", "cd class && exec \"$0\" grade --csv ../marks.csv -- *", bin_path("exercise")),
-        NULL);
+static struct process *grade_all(const char *jobs) {
+    struct command command =
+        runner_command(ARGS("-c", "cd class && exec \"$0\" grade $1 --csv ../marks.csv -- *",
+                            bin_path("exercise"), jobs),
+                       NULL);
     command.program = "sh";
     return process_run(command);
 }
@@ -112,7 +124,7 @@ static const char *untidy_class(void) {
              mkfifo(temp_path("class/pipe.c"), 0666) == 0,
          "making odd files");
 
-    struct process *run = grade_all();
+    struct process *run = grade_all("--jobs=4");
     expect_says(run, 0, " 10 of 10  José\n");
     expect_contains("the list at the end", run->out.data, "\n  ivy\n", NULL);
     expect_lacks("what it said", run->out.data, "\033", NULL);
@@ -126,6 +138,11 @@ static const char *untidy_class(void) {
     expect_row("links", 0, "sample.c (a link)");
     expect_row("dangling", 0, "No such file");
     expect_row("pipe.c", 0, "not a regular file");
+
+    expect_case("one at a time");
+    const char *csv = file_text(temp_path("marks.csv"));
+    expect_text("the report", grade_all("--jobs=1")->out.data, run->out.data, NULL);
+    expect_text("the CSV", file_text(temp_path("marks.csv")), csv, NULL);
     return OK;
 }
 
@@ -142,7 +159,7 @@ static const char *archives(void) {
     pack("class/ada.zip", "--format=zip");
     pack("class/inside/hw1.ZIP", "--format=zip");
     pack("class/ben.tar", "--format=gnutar");
-    expect_exit(grade_all(), 0, NULL);
+    expect_exit(grade_all(""), 0, NULL);
     expect_row("ben.tar", 10, "");
     if (!find_on_path("unzip")) {
         expect_row("ada.zip", 0, "install unzip");

@@ -62,6 +62,7 @@ void need_asan(void) {
 }
 
 int main(int argc, char **argv) {
+    machine_prepare(argv[0]);
     return run_scenarios(argc, argv,
                          (const struct scenario_group[]){{"learner", studying_scenarios},
                                                          {"labs", lab_scenarios},

@@ -19,6 +19,10 @@
     "struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);\n"                                     \
     "return to_nanoseconds(t.tv_sec, t.tv_nsec); }\n"
 
+/* A right answer, but its comment ends in a Big5 character whose second byte is a backslash. */
+#define BIG5                                                                                       \
+    "#include \"sample.h\"\n// \xa5\\\r\nint larger(int a, int b) { return a > b ? a : b; }\n"
+
 /* It earns 6 of the 10 points of 0.1. */
 #define HALF_RIGHT                                                                                 \
     "#include \"sample.h\"\nint larger(int a, int b) { return a * a > b * b ? a : b; }\n"

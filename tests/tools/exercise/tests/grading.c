@@ -140,14 +140,34 @@ static const char *weights(void) {
     temp_file("in/sample.c", "int larger(int a, int b) { return b; }\n");
     expect_says(RUNNER("grade", "in", "--slip=70"), 0, "  3 of 10 ");
 
-    for (const char *const *bad = ARGS("--weights=0.1", "--weights=0.1=", "--weights=0.1=-1",
-                                       "--weights=0.1=nan", "--weights=0.1=1,5", "--weights=lab0=1",
-                                       "--slip=101", "--visibility=later", "--only=0.1,7");
+    for (const char *const *bad =
+             ARGS("--weights=0.1", "--weights=0.1=", "--weights=0.1=-1", "--weights=0.1=nan",
+                  "--weights=0.1=1,5", "--weights=lab0=1", "--slip=101", "--jobs=0",
+                  "--visibility=later", "--only=0.1,7");
          *bad; bad++)
         expect_says(RUNNER("grade", "in", *bad), EXIT_USAGE, format("%.6s", *bad));
     expect_says(RUNNER("grade", "in", "absent"), EXIT_USAGE, "absent");
     expect_says(RUNNER("grade", "in", ".", "--json=x"), EXIT_USAGE, "one DIR");
     expect_says(RUNNER("grade", "--csv", "in/sample.c", "in"), EXIT_USAGE, "not be overwritten");
+    return OK;
+}
+
+static const char *assignment_file(void) {
+    temp_folder("in");
+    const char *const right[] = {"only 0.1 lab0\nweights 0.1=2.5 lab0=45\nslip 20\n",
+                                 "\xef\xbb\xbfonly 0.1 lab0\r\nweights 0.1=2.5 lab0=45\r\n",
+                                 " Only\t0.1,\tLab0 # both\rWEIGHTS\t0.1=2.5, LAB0=45"};
+    for (size_t i = 0; i < COUNT_OF(right); i++) {
+        temp_file("assignment.txt", right[i]);
+        expect_says(RUNNER("grade", "in"), 0, " 0 of 47.5 ");
+    }
+    expect_says(RUNNER("grade", "in", "--only=0.1"), 0, " 0 of 2.5 ");
+    for (const char *const *line = ARGS("weights 0.l=5", "weights lab0=5", "weight 0.1=5",
+                                        "weights 0.1=2,5", "only lab0", "slip 20%");
+         *line; line++) {
+        temp_file("assignment.txt", format("only 0.1\n%s\n", *line));
+        expect_says(RUNNER("grade", "in"), EXIT_USAGE, "assignment.txt, line 2: ");
+    }
     return OK;
 }
 
@@ -199,6 +219,7 @@ const struct scenario grading_scenarios[] = {
     {"hang-and-orphan", "so does a hang, and no process is left", hang_and_orphan, ONCE,
      .is_slow = true},
     {"weights", "weights and the cost of a slip can be set", weights, ONCE},
+    {"assignment-file", "it is read rightly, or its line is named", assignment_file, ONCE},
     {"hidden-parts", "hidden parts count, and show nowhere else", hidden_parts, ONCE},
     {"slips", "a slip costs a share, and the starter gets nothing", slips, ONCE},
     {"labs-by-name", "a lab is graded only when --only names it", labs_by_name, ONCE},

@@ -25,8 +25,10 @@ static const char *studying(void) {
     temp_file("w/0.1/sample.c", "\nnot C\n");
     expect_says(RUNNER("list", "--work=w"), 0, "0.1  changed");
     expect_says(RUNNER("check", "0.1", "--work=w"), 1, "w/0.1/sample.c:2:");
-    file_write(answer, "\xff\xfei\0n\0t\0", 8);
-    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "UTF-16");
+    file_write(answer, "i\0n\0t\0", 6);
+    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "save it as UTF-8");
+    temp_file("w/0.1/sample.c", BIG5);
+    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "sample.c:2: this // comment ends in byte");
     return OK;
 }
 

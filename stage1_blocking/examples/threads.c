@@ -33,10 +33,10 @@ static struct run *wait_for_turn(struct job *job) {
     return job->run;
 }
 
-static void take(struct transfer *transfer, const char *bytes, size_t size) {
-    transfer_pause(transfer); /* this wait is not the server's fault */
+static void add_bytes(struct transfer *transfer, const char *bytes, size_t size) {
+    int64_t began = transfer_clock();
     struct run *run = wait_for_turn(transfer->arg);
-    transfer_resume(transfer);
+    transfer_clock_rewind(began); /* that wait was not the server's fault */
     printout_add(run->printout, transfer->outcome.index, bytes, size);
     printout_write(run->printout, &run->result);
     if (run->result.output_failed)
@@ -44,7 +44,7 @@ static void take(struct transfer *transfer, const char *bytes, size_t size) {
 }
 
 static void *fetch_one(void *arg) {
-    static const struct transfer_owner owner = {.take = take};
+    static const struct transfer_owner owner = {.add_bytes = add_bytes};
     struct job *job = arg;
     struct transfer transfer;
     if (transfer_begin(&transfer, job->run->options, job->index, &owner, job))
@@ -98,6 +98,7 @@ int main(int argc, char **argv) {
     struct options options;
     options_init(&options, "Fetch the URLs all at once, a thread for each, and print the bodies.",
                  "--summary http://127.0.0.1:8000/delay/500 http://127.0.0.1:8000/delay/500");
+    transfer_catch_stop_signals();
     enum status status = options_read(&options, argc, argv) ? fetch_all(&options) : options.status;
     options_free(&options);
     return (int)status;

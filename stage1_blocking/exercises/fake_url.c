@@ -11,7 +11,7 @@ static bool has_room(struct transfer *transfer) {
     return !((struct fake_url *)transfer->arg)->is_full;
 }
 
-static void take(struct transfer *transfer, const char *bytes, size_t size) {
+static void add_bytes(struct transfer *transfer, const char *bytes, size_t size) {
     buffer_add(&((struct fake_url *)transfer->arg)->body, bytes, size);
 }
 
@@ -23,7 +23,8 @@ static void ended(struct transfer *transfer) {
 }
 
 struct fake_url *fake_url_begin(struct fake_host host, int64_t max_time) {
-    static const struct transfer_owner owner = {has_room, take, NULL, ended};
+    static const struct transfer_owner owner = {
+        .has_room = has_room, .add_bytes = add_bytes, .ended = ended};
     struct fake_url *url = lasting(sizeof *url);
     url->host = host;
     url->options.max_time = max_time;

@@ -11,7 +11,7 @@ struct run {
     struct run_result result;
 };
 
-static void take(struct transfer *transfer, const char *bytes, size_t size) {
+static void add_bytes(struct transfer *transfer, const char *bytes, size_t size) {
     struct run *run = transfer->arg;
     printout_add(run->printout, transfer->outcome.index, bytes, size);
 }
@@ -24,7 +24,7 @@ static void flush(struct transfer *transfer) {
 }
 
 static enum status fetch_all(const struct options *options) {
-    static const struct transfer_owner owner = {.take = take, .flush = flush};
+    static const struct transfer_owner owner = {.add_bytes = add_bytes, .flush = flush};
     struct run run = {.printout = printout_new(options)};
     if (!run.printout)
         return options_out_of_memory(options);
@@ -44,6 +44,7 @@ int main(int argc, char **argv) {
     struct options options;
     options_init(&options, "Fetch each URL in turn over a blocking socket, and print the bodies.",
                  "--summary http://127.0.0.1:8000/a http://127.0.0.1:8000/b");
+    transfer_catch_stop_signals();
     enum status status = options_read(&options, argc, argv) ? fetch_all(&options) : options.status;
     options_free(&options);
     return (int)status;

@@ -44,18 +44,15 @@ static void run(struct scheduler *scheduler, struct selector *selector, struct o
     options->status = scheduler->result.status;
 }
 
-/* This blocks, and while it does, so does every fetch. Their clocks stand still meanwhile. */
-static void print(struct scheduler *scheduler) {
-    printout_write(scheduler->printout, &scheduler->result);
-}
-
 int main(int argc, char **argv) {
-    static const struct driver driver = {fetch_get, fetch_resume, fetch_finish, print};
+    /* With no start_write, a slow reader blocks every fetch. Their clock stands still meanwhile. */
+    static const struct driver driver = {fetch_get, fetch_resume, fetch_finish, NULL};
     struct scheduler scheduler = {.driver = &driver};
     struct options options;
     options_init(&options, "Fetch the URLs all at once through a selector, and print the bodies.",
                  "--summary http://127.0.0.1:8000/a http://127.0.0.1:8000/b");
     scheduler_add_option(&scheduler, &options);
+    transfer_catch_stop_signals();
 
     if (options_read(&options, argc, argv)) {
         struct selector *selector = selector_new();

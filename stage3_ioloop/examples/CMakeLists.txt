@@ -1,9 +1,7 @@
 # The later stages' examples use these two libraries as well.
-set(stage1_fetcher ../../stage1_blocking/reference/fetcher)
-add_library(example_cli STATIC cli.c ../reference/fetcher/signals.c
-  ${stage1_fetcher}/arguments.c ${stage1_fetcher}/streams.c ${stage1_fetcher}/string_list.c)
-target_include_directories(example_cli PUBLIC . ../reference/fetcher PRIVATE ${stage1_fetcher})
-target_link_libraries(example_cli PUBLIC stage3_library)
+add_library(example_cli STATIC cli.c)
+target_include_directories(example_cli PUBLIC . ../reference/fetcher)
+target_link_libraries(example_cli PUBLIC stage3_library PRIVATE stage3_fetcher)
 if(APPLE) # its names for POSIX's fields of struct stat
   target_compile_definitions(example_cli PUBLIC st_mtim=st_mtimespec st_ctim=st_ctimespec)
 endif()

@@ -1,8 +1,8 @@
 /* The examples' messages and exit codes. The parsing and the signals are the fetchers' own:
- * arguments.c from stage 1, and signals.c from stage 3. */
+ * options.c from stage 1, and signals.c from stage 3. */
 #include "cli.h"
 
-#include "arguments.h"
+#include "options.h"
 #include "signals.h"
 
 #include <errno.h>
@@ -50,7 +50,7 @@ void cli_fail_to_listen(struct cli *cli, int port) {
 
 /* ---- Arguments ---- */
 
-static const char *take_operand(const char *text, void *arg) {
+static const char *add_operand(const char *text, void *arg) {
     struct cli *cli = arg;
     if (cli->operand_count == cli->operands_max)
         return "one argument too many; see --help";
@@ -61,7 +61,7 @@ static const char *take_operand(const char *text, void *arg) {
 bool cli_parse(struct cli *cli, int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* a pipe whose reader has gone is an error like any other */
     bool help = false;
-    struct arguments arguments = {.take_operand = take_operand, .arg = cli};
+    struct arguments arguments = {.add_operand = add_operand, .arg = cli};
     arguments_add(&arguments, (struct option_rule){"help", 'h', .flag = &help});
     for (int i = 0; i < CLI_OPTIONS_MAX && cli->options[i].name; i++) {
         const struct cli_option *option = &cli->options[i];

@@ -30,8 +30,8 @@ if(TARGET dev_server)
   target_link_libraries(dev_server_main PRIVATE example_site stage5_library)
   add_dependencies(examples dev_server_main)
   set(words "${CMAKE_C_COMPILER}" ${IOLOOP_INSTRUMENT} -pthread)
-  foreach(part IN ITEMS dev_server_main example_site example_server example_cli stage5_library
-                        stage4_library stage3_library stage2_library stage1_library)
+  foreach(part IN ITEMS dev_server_main example_site example_server example_cli stage3_fetcher
+      stage1_fetcher stage5_library stage4_library stage3_library stage2_library stage1_library)
     list(APPEND words $<TARGET_FILE:${part}>)
   endforeach()
   list(JOIN words "\n" words)

@@ -63,10 +63,10 @@ static const struct fault catalogue[] = {
     {"write", EINTR, HARMLESS},
 
     {"fopen", EMFILE, HARMFUL},
-    {"mkstemp", EMFILE, HARMFUL},
+    {"mkstemp", EMFILE, HARMLESS},
     {"pwrite", EINTR, HARMLESS},
     {"pwrite", FAULT_SHORT, HARMLESS},
-    {"pwrite", ENOSPC, HARMFUL},
+    {"pwrite", ENOSPC, HARMLESS},
     {"pread", EINTR, HARMLESS},
     {"pread", FAULT_SHORT, HARMLESS},
     {"pread", EIO, HARMFUL},

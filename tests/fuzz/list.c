@@ -1,6 +1,6 @@
 /* Whatever the file, a list that is read, written out and read again is the same list. */
 #include "fuzz.h"
-#include "url_list.h"
+#include "options.h"
 
 #include <string.h>
 

@@ -145,6 +145,32 @@ static const char *lone_options(void) {
     return OK;
 }
 
+/* ---- Which stage is the first to take each option ---- */
+
+/* A stage that takes the options goes on to the URL, and fails with another code than "usage". */
+static const char *try_options(const char *const *options) {
+    struct args args = {0};
+    args_add_all(&args, options);
+    args_add(&args, refusing_url());
+    return process_run(fetcher(args.items))->exit_code == EXIT_USAGE ? "refused" : "taken";
+}
+
+static const char *parallel_max(void) {
+    return try_options(ARGS("--parallel-max", "1"));
+}
+
+static const char *every(void) {
+    return try_options(ARGS("--every", "1", "--count", "1"));
+}
+
+static const char *log_option(void) {
+    return try_options(ARGS("--log"));
+}
+
+static const char *autoreload(void) {
+    return try_options(ARGS("--every", "1", "--count", "1", "--autoreload"));
+}
+
 const struct scenario command_line[] = {
     {"one-url", "sends GET with Connection: close, and prints the body", one_url, EVERY_STAGE(OK)},
     {"include", "-i prints each head before its body", include, EVERY_STAGE(OK)},
@@ -161,5 +187,12 @@ const struct scenario command_line[] = {
      EVERY_STAGE(OK)},
     {"lone-options", "so is an option without the one that it depends on", lone_options,
      EVERY_STAGE(OK)},
+    {"option-parallel-max", "--parallel-max comes with stage 2", parallel_max,
+     .outcomes = {"refused", "taken"}},
+    {"option-every", "--every and --count come with stage 4", every,
+     .outcomes = {[2] = "refused", "taken"}},
+    {"option-log", "--log comes with stage 4", log_option, .outcomes = {[2] = "refused", "taken"}},
+    {"option-autoreload", "--autoreload comes with stage 5", autoreload,
+     .outcomes = {[3] = "refused", "taken"}},
     {0},
 };

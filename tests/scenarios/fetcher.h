@@ -28,8 +28,7 @@ enum {
 #define FROM_STAGE_5(outcome) .outcomes = {NULL, NULL, NULL, NULL, outcome}
 
 extern const struct scenario lessons[], command_line[], urls[], replies[], sockets[], limits[],
-    lookups[], environment[], rounds[], reloads[], binaries[], later_options[], mini_limits[],
-    slow_readers[], growth[], logging[];
+    lookups[], environment[], rounds[], reloads[], binaries[], mini_limits[], slow_readers[];
 
 /* The scenario's server, started when first asked for, and a URL on it. */
 struct server *web(void);

@@ -1,5 +1,5 @@
-/* Limits on time, URLs in flight, descriptors and memory. A clock is only ever asked whether
- * something came too early, which no load on the machine can cause. */
+/* Limits on time, URLs in flight, descriptors, memory and disk. A clock is only ever asked
+ * whether something came too early, which no load on the machine can cause. */
 #include "fetcher.h"
 
 #include <limits.h>
@@ -180,6 +180,64 @@ static const char *flat_memory_1gb(void) {
     return two_bodies_of((size_t)1000 * 1000 * 1000);
 }
 
+/* ---- The spool ---- */
+
+/* The second URL's body comes while the first is withheld. The third URL starts only when the
+ * second has ended, so its request shows that the whole body has been stored. */
+static void expect_early_body(struct command command, long size, bool fits) {
+    if (valgrind_is_on())
+        skip("Valgrind needs TMPDIR itself, and is too slow for these bodies");
+    int ends[2];
+    must(pipe(ends) == 0, "pipe"); /* ulimit -f would apply to a file */
+    command.output_fd = ends[1];
+    struct server *server = server_start();
+    command.args =
+        ARGS("--parallel-max=2", server_url(server, "/hold"),
+             server_url(server, format("/bytes/%ld", size)), server_url(server, "/last"));
+    struct process *run = process_start(command);
+    close(ends[1]);
+    server_await(server, fits ? 3 : 2, "a body that comes early belongs in the spool");
+    for (double before = -1, sent = 0; sent > before;
+         allow_time()) { /* until the server must wait */
+        before = sent;
+        sent = server_request(server, 0).ended + server_request(server, 1).ended;
+    }
+    expect_number("the number of requests", (long)server_requests(server), fits ? 3 : 2,
+                  "a body that cannot be stored must wait");
+    server_release(server);
+    char first[sizeof "/hold"];
+    WAIT_UNTIL(net_readable(ends[0], 0.1), "the first body", NULL);
+    must(read(ends[0], first, sizeof first) == sizeof first, "read");
+    expect_streamed_body(ends[0], (size_t)size);
+    expect_success(run, "", NULL);
+}
+
+static const char *no_room_to_spool(void) {
+    enum { SIZE = 3000000 };
+    struct command usual = fetcher(NULL), no_folder = usual, small_files = usual;
+    expect_early_body(usual, SIZE, true);
+    expect_case("TMPDIR is missing");
+    no_folder.env = ARGS(format("TMPDIR=%s", temp_path("absent")));
+    expect_early_body(no_folder, SIZE, false);
+    expect_case("ulimit -f ends the file in the middle of a block");
+    small_files.max_file_size = 500000;
+    expect_early_body(small_files, SIZE, false);
+    return OK;
+}
+
+static const char *spool_cap(void) {
+    expect_early_body(fetcher(NULL), 256L * 1024 * 1024 + 1, false);
+    return OK;
+}
+
+static const char *file_size_limit(void) {
+    struct command command = fetcher(ARGS(url("/bytes/1000000")));
+    command.output_path = temp_path("output");
+    command.max_file_size = 500000;
+    expect_failure(process_run(command), EXIT_OUTPUT, "", "SIGXFSZ kills with no message");
+    return OK;
+}
+
 const struct scenario limits[] = {
     {"endless-drip", "a byte every 100 ms does not outlast --max-time: exit 28", endless_drip,
      EVERY_STAGE(OK)},
@@ -198,5 +256,11 @@ const struct scenario limits[] = {
      few_descriptors_named, EVERY_STAGE(OK)},
     {"flat-memory", "two bodies of 32 MB take under 8 MiB", flat_memory, EVERY_STAGE(OK)},
     {"flat-memory-1gb", "so do two of 1 GB", flat_memory_1gb, EVERY_STAGE(OK), .is_slow = true},
+    {"no-room-to-spool", "with TMPDIR missing or full, a later body waits and is not lost",
+     no_room_to_spool, .outcomes = {NULL, OK, OK}},
+    {"spool-cap", "so does one that would take the spool past 256 MiB", spool_cap,
+     .outcomes = {NULL, OK, OK}},
+    {"file-size-limit", "output past ulimit -f is exit 23", file_size_limit,
+     .outcomes = {OK, OK, OK}},
     {0},
 };

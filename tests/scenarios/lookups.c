@@ -97,6 +97,66 @@ static const char *one_thread(void) {
 
 #define THREAD_CAUSE "from stage 3 on, each lookup has a thread, and nothing waits for it"
 
+/* A list of URLs whose names are all different, and wait for lookups_release. */
+static const char *held_names(int count) {
+    if (valgrind_is_on())
+        skip("so many threads take too long under Valgrind");
+    const char *list = "";
+    for (int i = 0; i < count; i++)
+        list = format("%s%s\n", list, url_at(format("held%d.test", i), "/a"));
+    return list;
+}
+
+static const char *lookup_cap(void) {
+    enum { CAP = 256 };
+    const char *list = temp_file("urls", held_names(CAP + 1)), *last = format("held%d.test", CAP);
+    struct process *run = START_WITH_LOOKUPS("--parallel-max=300", "-m", "0.3", "--urls", list);
+    expect_exit(run, EXIT_TIMED_OUT, "the limit must hold while a URL waits for a thread");
+    expect_number("the number of timeouts", occurrences(run->err.data, "timed out"), CAP + 1, NULL);
+    expect_true(!lookup_has_begun(last), "the last name to wait for a thread", NULL);
+    expect_case("with no time limit");
+    double since = seconds_now();
+    run = START_WITH_LOOKUPS("--parallel-max=300", "--urls", list);
+    WAIT_UNTIL(lookup_began(format("held%d.test", CAP - 1), since) > 0, "256 lookups", NULL);
+    allow_time();
+    lookups_release();
+    expect_success(run, repeated("/a\n", CAP + 1), "a thread that ends must serve the next name");
+    return OK;
+}
+
+static void expect_one_lookup(const char *name) {
+    expect_true(lookup_began(name, lookup_began(name, 0)) == 0, format("one lookup of %s", name),
+                "URLs with the same name must share a lookup that is still running");
+}
+
+/* The request for the last URL shows that the others have started. */
+static const char *shared_lookup(void) {
+    struct server *other = server_start();
+    struct process *run = START_WITH_LOOKUPS(
+        url_at("held.test", "/a"), format("http://held.test:%d/b", server_port(other)), url("/c"));
+    server_await(web(), 1, NULL);
+    lookups_release();
+    expect_success(run, "/a\n/b\n/c\n", NULL);
+    expect_number("the requests to the second port", (long)server_requests(other), 1, NULL);
+    expect_one_lookup("held.test");
+    return OK;
+}
+
+/* A thread for each name in each round would be more than the cap. */
+static const char *hanging_names(void) {
+    enum { NAMES = 40, ROUNDS = 8 };
+    const char *list = format("%s%s\n", held_names(NAMES), url_at("web.test", "/healthy"));
+    struct process *run =
+        START_WITH_LOOKUPS("--log", "--every=0.01", format("--count=%d", ROUNDS), "-m",
+                           format("%f", scaled(0.3)), "--urls", temp_file("urls", list));
+    expect_exit(run, EXIT_TIMED_OUT, "names that hang must not stop the rounds");
+    expect_number("the lines in the log", occurrences(run->out.data, "\n"),
+                  (long)ROUNDS * (NAMES + 1), NULL);
+    expect_number("the good replies", occurrences(run->out.data, "/healthy\t-\n"), ROUNDS, NULL);
+    expect_one_lookup("held0.test");
+    return OK;
+}
+
 const struct scenario lookups[] = {
     {"localhost", "a name from /etc/hosts works, and goes into Host", localhost, EVERY_STAGE(OK)},
     {"no-such-name", "a failed lookup is exit 6", no_such_name, EVERY_STAGE(OK)},
@@ -112,5 +172,10 @@ const struct scenario lookups[] = {
     {"ctrl-c-in-lookup", "SIGINT ends the program while a lookup is still running",
      ctrl_c_in_lookup, EVERY_STAGE(OK)},
     {"one-thread", "waiting for a numeric address takes one thread", one_thread, EVERY_STAGE(OK)},
+    {"lookup-cap", "the 257th name waits for a thread, within its time limit", lookup_cap,
+     ON_STAGE(3, OK)},
+    {"shared-lookup", "two ports of one name need one lookup", shared_lookup, ON_STAGE(3, OK)},
+    {"hanging-names", "40 names that hang cost no round and no line of the log", hanging_names,
+     ON_STAGE(4, OK)},
     {0},
 };

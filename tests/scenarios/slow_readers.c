@@ -48,9 +48,9 @@ static struct command errors_only(const char *const *arguments) {
     return (struct command){.program = "sh", .args = args.items};
 }
 
-static const char *read_to_end(struct full_pipe full) {
+/* `all` has what has been read of the pipe so far, and is freed. */
+static const char *read_rest(struct full_pipe full, struct buffer all) {
     close(full.write_end);
-    struct buffer all = {0};
     for (ssize_t size = 1; size > 0;) {
         char piece[64 * 1024];
         WAIT_UNTIL(net_readable(full.read_end, 0.1), "more output", NULL);
@@ -60,6 +60,10 @@ static const char *read_to_end(struct full_pipe full) {
     const char *text = format("%s", all.data + full.filler);
     buffer_free(&all);
     return text;
+}
+
+static const char *read_to_end(struct full_pipe full) {
+    return read_rest(full, (struct buffer){0});
 }
 
 /* ---- Readers ---- */
@@ -157,6 +161,52 @@ static const char *nobody_reads(void) {
     process_signal(err, SIGINT);
     expect_death_by(out, SIGTERM, "a full standard output must not keep the program alive");
     expect_death_by(err, SIGINT, "a full standard error must not keep the program alive");
+    expect_mention(out, ARGS("not being read"));
+    return OK;
+}
+
+/* The second body arrives while the first is withheld. The third request shows that it is whole. */
+static struct process *interrupt_with_body_waiting(struct full_pipe full, int size) {
+    struct server *server = server_start();
+    const char *hold = server_url(server, "/hold");
+    struct process *run =
+        start_into(full, fetcher(ARGS("--parallel-max=2", hold,
+                                      server_url(server, format("/bytes/%d", size)), hold)));
+    server_await(server, 3, NULL);
+    process_signal(run, SIGINT);
+    return run;
+}
+
+/* For three seconds, one reader takes whole pages of its pipe, and the other only a few bytes. The
+ * third is as slow, but the user presses Ctrl-C again. */
+static const char *slow_reader_after_ctrl_c(void) {
+    enum { SIZE = 2000000, READERS = 3, READS = 32 };
+    static const size_t piece_sizes[READERS] = {4096, 16, 16};
+    if (valgrind_is_on())
+        skip("one program dies with no chance to free anything");
+    struct full_pipe pipes[READERS];
+    struct process *runs[READERS];
+    struct buffer taken[READERS] = {{0}};
+    for (size_t i = 0; i < READERS; i++)
+        runs[i] = interrupt_with_body_waiting(pipes[i] = full_pipe(0), SIZE);
+    for (size_t n = 0; n < (size_t)READS * READERS; n++) {
+        char piece[4096];
+        size_t i = n % READERS;
+        WAIT_UNTIL(net_readable(pipes[i].read_end, 0.1), "more output", NULL);
+        ssize_t size = read(pipes[i].read_end, piece, piece_sizes[i]);
+        must(size > 0, "read");
+        buffer_add(&taken[i], piece, (size_t)size);
+        sleep_seconds(0.1 / READERS);
+    }
+    process_signal(runs[2], SIGINT);
+    for (size_t i = 0; i < 2; i++)
+        expect_text("the output", read_rest(pipes[i], taken[i]), body_of_size(SIZE),
+                    "give up only on output that has stopped moving");
+    for (size_t i = 0; i < READERS; i++)
+        expect_death_by(runs[i], SIGINT, NULL);
+    expect_lacks("the third's messages", runs[2]->err.data, "not being read",
+                 "a second Ctrl-C must end the program at once");
+    buffer_free(&taken[2]);
     return OK;
 }
 
@@ -178,10 +228,10 @@ static const char *reload_with_paused_reader(void) {
     return OK;
 }
 
-/* ---- Ctrl-Z, and fg after the deadline ---- */
+/* ---- Ctrl-Z or SIGSTOP, and fg after the deadline ---- */
 
-static void stop(struct process *run) {
-    process_signal(run, SIGSTOP);
+static void stop(struct process *run, int signal) {
+    process_signal(run, signal);
     siginfo_t about; /* WNOWAIT leaves an exit for process_wait to find */
     must(waitid(P_PID, (id_t)run->pid, &about, WSTOPPED | WEXITED | WNOWAIT) == 0, "waitid");
 }
@@ -194,7 +244,7 @@ static struct process *stop_after_request(int *client) {
     struct buffer request = {0};
     net_receive_until(*client, &request, "\r\n\r\n");
     buffer_free(&request);
-    stop(run);
+    stop(run, SIGSTOP);
     return run;
 }
 
@@ -220,11 +270,31 @@ static const char *stopped_past_deadline(void) {
     return OK;
 }
 
+/* Ctrl-Z is SIGTSTP. Each stop outlasts the limit, and the URL must still have time left. */
+static const char *time_before_ctrl_z(void) {
+    if (valgrind_is_on())
+        skip("Valgrind does not stop a program on SIGTSTP");
+    struct process *run = START("--summary", LIMIT, url("/hold"));
+    server_await(web(), 1, NULL);
+    for (int stops = 0; stops < 2; stops++) {
+        sleep_seconds(0.1);
+        stop(run, SIGTSTP);
+        outlast_the_limit();
+        process_signal(run, SIGCONT);
+    }
+    server_release(web());
+    expect_exit(run, 0, "the time for which we were stopped is not the server's");
+    expect_between("the milliseconds", expect_summary(run, 0, "200", 6, url("/hold")), 100,
+                   (long)scaled(1000 * LIMIT_SECONDS),
+                   "the time before a stop counts, and the stop does not");
+    return OK;
+}
+
 static const char *stopped_in_lookup(void) {
     struct process *run =
         process_start(needing_lookups(fetcher(ARGS(LIMIT, url_at("held.test", "/a")))));
     WAIT_UNTIL(lookup_has_begun("held.test"), "a lookup", NULL);
-    stop(run);
+    stop(run, SIGSTOP);
     lookups_release();
     outlast_the_limit();
     process_signal(run, SIGCONT);
@@ -259,12 +329,16 @@ const struct scenario slow_readers[] = {
      ON_STAGE(1, OK)},
     {"nobody-reads", "one signal ends a program whose pipe is full", nobody_reads,
      FROM_STAGE_3(OK)},
+    {"slow-reader-after-ctrl-c", "but a reader that is only slow gets all that had arrived",
+     slow_reader_after_ctrl_c, ON_STAGE(3, OK)},
     {"reload-with-paused-reader", "a reload waits until the output is written",
      reload_with_paused_reader, FROM_STAGE_5(OK)},
-    {"stopped-past-deadline", "a reply that came during Ctrl-Z does not time out",
+    {"stopped-past-deadline", "a reply that came during SIGSTOP does not time out",
      stopped_past_deadline, FIRST_THREE},
     {"stopped-in-lookup", "nor does a URL that was stopped before it had asked", stopped_in_lookup,
      FIRST_THREE},
+    {"time-before-ctrl-z", "a URL's milliseconds leave out Ctrl-Z, and nothing else",
+     time_before_ctrl_z, FIRST_THREE},
     {"endless-stream", "a fast reply with no end still times out", endless_stream, FIRST_THREE},
     {0},
 };

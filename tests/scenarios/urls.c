@@ -135,6 +135,36 @@ static const char *utf16_list(void) {
     return OK;
 }
 
+/* The URL at the end shows that the list is refused for its size, and before it is all read. */
+static const char *endless_list(void) {
+    if (valgrind_is_on())
+        skip("16 MiB take too long under Valgrind");
+    for (const char *const *piece = ARGS("abcdefgh", "\n\n\n\n\n\n\n\n", "#abcdef\n"); *piece;
+         piece++) {
+        const char *text = format("%s\n%s\n", repeated(*piece, 2 * 1024 * 1024 + 1), url("/a"));
+        struct process *run = RUN("--urls", temp_file("urls", text));
+        expect_failure(run, EXIT_USAGE, "", "input with no URL in it must not be read for ever");
+        expect_mention(run, ARGS("16 mib"));
+    }
+    expect_case("a long line within the limit");
+    const char *text = format("%s\n%s\n", repeated("a", 1 << 20), url("/a"));
+    expect_failure(RUN("--urls", temp_file("urls", text)), EXIT_BAD_URL, "/a\n", NULL);
+    return OK;
+}
+
+static const char *unicode_blanks(void) {
+    for (const char *const *blank = ARGS("\u3000", "\u2003\u202f", "\u200e\u00a0"); *blank;
+         blank++) {
+        const char *padded = format("%s%s%s", *blank, url("/a"), *blank);
+        const char *list = temp_file("urls", format("%s\n%s\n%s# note", padded, *blank, *blank));
+        expect_success(process_run(offline(fetcher(ARGS(padded, "--urls", list)))), "/a\n/a\n",
+                       "a blank around a URL is no part of it, in an argument or in a list");
+    }
+    expect_success(RUN(url("/a\u3000b\u3001")), "/a%E3%80%80b%E3%80%81\n",
+                   "only blanks at the ends go");
+    return OK;
+}
+
 const struct scenario urls[] = {
     {"url-forms", "no path, no scheme, capitals, a query and a fragment", url_forms,
      EVERY_STAGE(OK)},
@@ -153,5 +183,8 @@ const struct scenario urls[] = {
      EVERY_STAGE(OK)},
     {"utf16-list", "a list with NUL bytes is exit 2, naming the cause", utf16_list,
      EVERY_STAGE(OK)},
+    {"endless-list", "so is 16 MiB of a list with no URL", endless_list, ON_STAGE(1, OK)},
+    {"unicode-blanks", "U+3000 and other blanks around a URL are dropped", unicode_blanks,
+     ON_STAGE(1, OK)},
     {0},
 };

@@ -24,9 +24,9 @@ static void add(struct spool *spool, size_t number) {
 }
 
 static void drain(struct spool *spool, size_t number) {
-    while (queues[number].queue.size > 0) {
+    while (queues[number].queue.count > 0) {
         char block[SPOOL_BLOCK];
-        ssize_t size = spool_take(spool, &queues[number].queue, block);
+        ssize_t size = spool_pop(spool, &queues[number].queue, block);
         CHECK(size > 0);
         for (ssize_t i = 0; i < size; i++)
             CHECK(block[i] == byte_at(number, queues[number].drained++));
@@ -57,11 +57,11 @@ static void the_file_follows_what_is_waiting(void) {
     struct spool_queue stays = {0}, passes = {0};
     CHECK_EQUAL(spool_append(&spool, &stays, block, 1), 0);
     for (int pass = 0; pass < 3; pass++) {
-        while (passes.size < (off_t)2 * MEBIBYTE)
+        while (passes.count < 2 * MEBIBYTE / SPOOL_BLOCK)
             CHECK_EQUAL(spool_append(&spool, &passes, block, sizeof block), 0);
         CHECK_EQUAL(file_size(&spool), 2 * MEBIBYTE + SPOOL_BLOCK);
-        while (passes.size > 0)
-            CHECK_EQUAL(spool_take(&spool, &passes, block), SPOOL_BLOCK);
+        while (passes.count > 0)
+            CHECK_EQUAL(spool_pop(&spool, &passes, block), SPOOL_BLOCK);
         CHECK(file_size(&spool) < MEBIBYTE);
     }
     spool_close(&spool);

@@ -1,7 +1,7 @@
 /* URLs and lists of them: the corners that the scenarios do not go into. */
 #include "url.h"
+#include "options.h"
 #include "unit.h"
-#include "url_list.h"
 
 #include <string.h>
 

@@ -2,13 +2,17 @@
 #include "printout.h"
 
 #include "clock.h"
-#include "streams.h"
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 static void clear(struct printout *printout) {
@@ -85,6 +89,7 @@ void printout_report(struct printout *printout, const struct outcome *outcome) {
 /* ---- Writing ---- */
 
 void printout_write(struct printout *printout, struct run_result *result) {
+    int64_t began = transfer_clock();
     if (result->output_failed) {
         clear(printout);
     } else if (stream_write(STDOUT_FILENO, printout->out, printout->out_size) < 0) {
@@ -94,7 +99,73 @@ void printout_write(struct printout *printout, struct run_result *result) {
         result->output_failed = true;
     }
     stream_write(STDERR_FILENO, printout->err, printout->err_size); /* nowhere to report failure */
+    transfer_clock_rewind(began); /* a slow reader is not a server's fault */
     if (result->status == STATUS_OK)
         result->status = printout->status;
     clear(printout);
+}
+
+/* ---- The standard streams ---- */
+
+static atomic_uint bytes_written;
+
+void streams_prepare(void) {
+    /* If the program was started with standard output closed, its first socket would get that
+     * number, and the bodies would go to the server. Fill the gap with a descriptor on which reads
+     * (for 0) or writes (for 1 and 2) fail. open takes the lowest free number. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+
+    /* A pipe whose reader has gone, and a file that reaches `ulimit -f`, are errors like a full
+     * disk. By default, these signals would kill the process. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    /* Messages are printed piece by piece. This sends each line in one write. */
+    static char buffer[BUFSIZ];
+    setvbuf(stderr, buffer, _IOLBF, sizeof buffer);
+}
+
+/* It uses select because poll does not work on a terminal on macOS. */
+static int select_one(int fd, struct timeval *timeout) {
+    fd_set set;
+    FD_ZERO(&set);
+    FD_SET((uint16_t)fd, &set); /* some libcs want an int and some a size_t; this suits both */
+    return fd == STDIN_FILENO ? select(fd + 1, &set, NULL, NULL, timeout)
+                              : select(fd + 1, NULL, &set, NULL, timeout);
+}
+
+void stream_wait(int fd) {
+    select_one(fd, NULL);
+}
+
+bool stream_is_full(int fd) {
+    return select_one(fd, &(struct timeval){0}) == 0;
+}
+
+/* stdio cannot do this job: it treats EAGAIN as a failure, and drops the bytes. */
+int stream_write(int fd, const char *bytes, size_t size) {
+    while (size > 0) {
+        ssize_t written = write(fd, bytes, size);
+        if (written >= 0) {
+            bytes_written += (unsigned)written;
+            bytes += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            stream_wait(fd);
+        } else if (errno != EINTR) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* A full pipe takes more only when a whole page of it has been read. FIONREAD, the number of bytes
+ * in the pipe, shows a smaller read too. */
+unsigned streams_progress(void) {
+    int unread = 0;
+    ioctl(STDOUT_FILENO, FIONREAD, &unread);
+    return bytes_written - (unsigned)unread;
 }

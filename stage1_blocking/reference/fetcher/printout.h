@@ -28,12 +28,12 @@ struct printout {
     char shown[URL_SHOWN_SIZE]; /* for url_show; a thread's stack may be too small for it */
 };
 
-/* Returns an empty one for the caller to free, or NULL if memory is short. */
+/* Returns an empty printout for the caller to free, or NULL if memory is short. */
 struct printout *printout_new(const struct options *options);
 
 bool printout_is_empty(const struct printout *printout);
 
-/* Whether it must be written before more is added. That is also true once it holds a message,
+/* Whether the printout must be written before more is added. One that holds a message is full,
  * because output that was added later would be printed before that message. */
 bool printout_is_full(const struct printout *printout);
 
@@ -56,7 +56,28 @@ void printout_say(struct printout *printout, size_t index, const char *text, int
 /* Adds what is said when a URL has ended: its line of --summary, and a message if it failed. */
 void printout_report(struct printout *printout, const struct outcome *outcome);
 
-/* Writes it, empties it and updates `result`. This blocks. After a failure it only empties it. */
+/* Writes the printout, empties it and updates `result`. This blocks. Once the output has failed,
+ * nothing more is written. */
 void printout_write(struct printout *printout, struct run_result *result);
+
+/* ---- The standard streams ----
+ *
+ * Other programs share them with us. So we never change their flags, and we must work whether or
+ * not one of those programs has made them non-blocking. */
+
+/* Makes the streams safe to write to. Call it before the program opens anything. */
+void streams_prepare(void);
+
+/* Sleeps until the stream can be read (for 0) or written (for 1 and 2). Any thread may call it. */
+void stream_wait(int fd);
+
+/* Whether a write would have to wait. A signal handler may call it. */
+bool stream_is_full(int fd);
+
+/* Writes all the bytes, however long that takes. Returns 0, or -1 with errno set. */
+int stream_write(int fd, const char *bytes, size_t size);
+
+/* A number that changes whenever the output moves. A signal handler may call it. */
+unsigned streams_progress(void);
 
 #endif

@@ -213,8 +213,8 @@ static void end_line(struct response *response) {
         response->sink(RESPONSE_HEAD, line, size, response->arg);
 }
 
-/* Each step returns how many of the bytes it took. */
-static size_t take_line(struct response *response, const char *bytes, size_t size) {
+/* Each step returns how many of the bytes it used. */
+static size_t parse_line(struct response *response, const char *bytes, size_t size) {
     if (response->budget == 0) {
         malformed(response, in_head(response) ? "malformed reply: the head is over 256 KiB"
                                               : "malformed reply: chunk lines are over 256 KiB");
@@ -247,7 +247,7 @@ static size_t take_line(struct response *response, const char *bytes, size_t siz
     return size;
 }
 
-static size_t take_counted(struct response *response, const char *bytes, size_t size) {
+static size_t parse_counted(struct response *response, const char *bytes, size_t size) {
     if (size > response->remaining)
         size = (size_t)response->remaining;
     response->sink(RESPONSE_BODY, bytes, size, response->arg);
@@ -258,22 +258,22 @@ static size_t take_counted(struct response *response, const char *bytes, size_t 
     return size;
 }
 
-static size_t take(struct response *response, const char *bytes, size_t size) {
+static size_t parse_step(struct response *response, const char *bytes, size_t size) {
     switch (response->state) {
     case RESPONSE_COUNTED_BODY:
     case RESPONSE_CHUNK_DATA:
-        return take_counted(response, bytes, size);
+        return parse_counted(response, bytes, size);
     case RESPONSE_BODY_UNTIL_CLOSE:
         response->sink(RESPONSE_BODY, bytes, size, response->arg);
         return size;
     default:
-        return take_line(response, bytes, size);
+        return parse_line(response, bytes, size);
     }
 }
 
 bool response_feed(struct response *response, const char *bytes, size_t size) {
     for (size_t used = 0; used < size && response->state != RESPONSE_OVER;)
-        used += take(response, bytes + used, size - used);
+        used += parse_step(response, bytes + used, size - used);
     return response->state != RESPONSE_OVER;
 }
 

@@ -1,4 +1,4 @@
-/* The result of a URL, or of the whole run. The numbers are the exit codes, and they are curl's. */
+/* The result of a URL, or of the whole run. The numbers are the exit codes, chosen from curl's. */
 #ifndef STATUS_H
 #define STATUS_H
 

@@ -18,7 +18,7 @@ struct outcome {
     struct failure failure;
     int code; /* the HTTP status code */
     uint64_t body_size;
-    int64_t elapsed; /* the time that counted towards --max-time */
+    int64_t elapsed; /* on transfer_clock, less any pause */
     int64_t ended_at;
 };
 
@@ -27,29 +27,33 @@ struct transfer;
 /* The owner is the code that began a transfer. The transfer calls it through these functions. Any
  * of them may be NULL. */
 struct transfer_owner {
-    bool (*has_room)(struct transfer *transfer); /* may more of the reply be read now? */
-    void (*take)(struct transfer *transfer, const char *bytes, size_t size); /* bytes to print */
-    void (*flush)(struct transfer *transfer); /* those were all the bytes for now */
-    void (*ended)(struct transfer *transfer); /* the outcome is ready */
+    bool (*has_room)(struct transfer *transfer); /* only asks: may more of the reply be read? */
+    void (*add_bytes)(struct transfer *transfer, const char *bytes, size_t size); /* to print */
+    void (*flush)(struct transfer *transfer);        /* those were all the bytes for now */
+    void (*ended)(struct transfer *transfer);        /* the outcome is ready */
+    char *(*space)(const struct transfer *transfer); /* only asks: where is that room? */
 };
 
 struct transfer {
     struct url url; /* host, port, request and request_size */
     size_t sent;    /* bytes of the request sent so far */
-    bool paused;    /* its clock is stopped, because it is waiting for us */
-    char *space;    /* after transfer_may_read: where the owner would like the next recv, or NULL */
     struct outcome outcome;
-    void *arg;   /* for the owner */
-    void *fetch; /* for the code that drives the socket */
+    void *arg; /* for the owner */
 
-    /* Only transfer.c uses the rest. */
+    /* From stage 2 on. */
+    void *fetch; /* for the code that drives the socket */
+    bool paused; /* its clock is stopped, because it is waiting for room */
+    char *space; /* after transfer_may_read: where the owner would like the next recv, or NULL */
+
+    /* Only the transfer_ functions use the rest. */
     const struct options *options;
     const struct transfer_owner *owner;
     struct response response;
-    uint64_t received; /* bytes of the reply */
-    uint64_t read_to;  /* once the time is up: where reading stops; otherwise 0 */
-    int64_t started, paused_at;
-    int64_t progress_at, used_by_then; /* when bytes last went out or came in */
+    uint64_t received;          /* bytes of the reply */
+    uint64_t read_to;           /* once the time is up: where reading stops; otherwise 0 */
+    int64_t started, paused_at; /* on transfer_clock */
+    int64_t progress_at;        /* when bytes last went out or came in, on ioloop_clock */
+    int64_t extra_time;         /* added to the limit after a SIGSTOP */
 };
 
 /* Starts the clock for URL number `index`. Returns false if the URL is bad. Either way, the
@@ -62,10 +66,10 @@ void transfer_end(struct transfer *transfer);
 
 /* ---- Sending and receiving ---- */
 
-/* Takes what send returned: that many more bytes of the request have gone. */
+/* Pass what send returned: that many more bytes of the request have gone. */
 void transfer_count_sent(struct transfer *transfer, size_t size);
 
-/* Takes what recv returned: up to TRANSFER_RECEIVE_MAX bytes of the reply, or 0 bytes when the
+/* Pass what recv returned: up to TRANSFER_RECEIVE_MAX bytes of the reply, or 0 bytes when the
  * server has closed. Returns true while more are wanted. */
 enum { TRANSFER_RECEIVE_MAX = 256 * 1024 };
 bool transfer_receive(struct transfer *transfer, const char *bytes, size_t size);
@@ -81,25 +85,35 @@ void transfer_record(struct transfer *transfer, struct failure failure);
 
 bool transfer_has_failed(const struct transfer *transfer);
 
-/* ---- The time limit ----
- *
- * Only the server's time counts. Time does not count while this thread is writing output, while the
- * transfer is paused, or while it is held up because the process is stopped (Ctrl-Z). */
+/* ---- The time limit (time_limit.c) ---- */
 
 int64_t transfer_time_used(const struct transfer *transfer);
 
 /* How long to wait before the next transfer_check_deadline: more than 0, or NEVER. */
 int64_t transfer_time_left(const struct transfer *transfer);
 
-/* Returns true if the time is up and the transfer is over. It first reads what has already arrived
- * on `fd`, the socket or -1, so the transfer may have succeeded after all. */
+/* Returns true if the time is up, and then the transfer has failed. `fd` is the socket, or -1.
+ * While bytes that came in time are waiting there, it returns false, so that they get read. */
 bool transfer_check_deadline(struct transfer *transfer, int fd);
 
-/* These stop and restart the transfer's clock. Calling one twice is harmless. */
-void transfer_pause(struct transfer *transfer);
-void transfer_resume(struct transfer *transfer);
+/* The clock that times this thread's transfers. After blocking on anything but a server, rewind it
+ * to what it read before, so that the wait does not count. */
+int64_t transfer_clock(void);
+void transfer_clock_rewind(int64_t time);
+
+/* For main. Installs handlers for SIGTSTP and SIGCONT, so that Ctrl-Z stops that clock too. */
+void transfer_catch_stop_signals(void);
+
+/* For transfer.c: bytes have just gone out or come in. */
+void transfer_note_progress(struct transfer *transfer);
+
+/* ---- Pausing, which stage 2 adds (nonblocking.c) ---- */
 
 /* Asks the owner whether there is room for more of the reply. If not, the transfer is paused. */
 bool transfer_may_read(struct transfer *transfer);
+
+/* These stop and restart the transfer's time. Calling one twice is harmless. */
+void transfer_pause(struct transfer *transfer);
+void transfer_resume(struct transfer *transfer);
 
 #endif

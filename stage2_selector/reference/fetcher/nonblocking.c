@@ -1,13 +1,21 @@
 /* The calls on a non-blocking socket. Where a blocking call would sleep, these fail at once with
- * EINPROGRESS or EAGAIN, which mean "not yet". */
+ * EINPROGRESS or EAGAIN, which mean "not yet". A read is also put off while there is no room for
+ * its bytes. */
 #include "nonblocking.h"
 
+#include "labels.h"
 #include "selector.h"
-#include "url_label.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+const char *url_label(const struct transfer *transfer) {
+    static char shown[URL_SHOWN_SIZE];
+    if (!ioloop_labels_wanted())
+        return "";
+    return url_show(transfer->options->urls.items[transfer->outcome.index], shown);
+}
 
 static int begin_connect(const struct addrinfo *address) {
     int fd = socket(address->ai_family, address->ai_socktype, address->ai_protocol);
@@ -61,6 +69,29 @@ bool nonblocking_send(struct transfer *transfer, int fd) {
         return can_try_again(transfer, STATUS_SEND);
     transfer_count_sent(transfer, (size_t)size);
     return transfer->sent < url->request_size;
+}
+
+void transfer_pause(struct transfer *transfer) {
+    if (!transfer->paused)
+        transfer->paused_at = transfer_clock();
+    transfer->paused = true;
+}
+
+void transfer_resume(struct transfer *transfer) {
+    if (transfer->paused)
+        transfer->started += transfer_clock() - transfer->paused_at;
+    transfer->paused = false;
+}
+
+bool transfer_may_read(struct transfer *transfer) {
+    const struct transfer_owner *owner = transfer->owner;
+    if (owner->has_room && !owner->has_room(transfer)) {
+        transfer_pause(transfer);
+        return false;
+    }
+    transfer_resume(transfer);
+    transfer->space = owner->space ? owner->space(transfer) : NULL;
+    return true;
 }
 
 /* One recv, and not a loop of them, so that a fast server cannot keep the other sockets waiting.

@@ -8,6 +8,10 @@
 #include <netdb.h>
 #include <stdbool.h>
 
+/* For the trace: the URL with any password hidden, or "" if no label is wanted. The next call
+ * overwrites it. */
+const char *url_label(const struct transfer *transfer);
+
 /* Begins to connect to *untried, or to the first address after it that does not fail at once, and
  * moves *untried past that one. Returns a socket, the caller's to close, which becomes writable
  * when the attempt is over. With no address left, fails the transfer and returns -1. `error` is how

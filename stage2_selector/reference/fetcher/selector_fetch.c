@@ -5,6 +5,7 @@
  * Each piece does what it can, tells the selector which piece comes next, and returns. */
 #include "selector_fetch.h"
 
+#include "labels.h"
 #include "nonblocking.h"
 #include "resolve.h"
 
@@ -79,6 +80,7 @@ static void readable(int fd, unsigned events, void *arg) {
 void fetch_resume(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
     selector_unregister(fetch->selector, fetch->fd); /* in case `readable` has not done so yet */
+    ioloop_label_fd(fetch->fd, url_label(transfer));
     if (selector_register(fetch->selector, fetch->fd, SELECTOR_READ, readable, fetch) < 0)
         fail(fetch, STATUS_RECEIVE, errno);
 }

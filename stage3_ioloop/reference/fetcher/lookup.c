@@ -1,69 +1,92 @@
-/* getaddrinfo has no non-blocking form, so each lookup gets a thread to block in:
+/* getaddrinfo has no non-blocking form, so each name gets a thread to block in:
  *
  *     lookup_start -> look_up (on the thread) -> ioloop_add_callback -> looked_up (on the loop)
  *
- * The hard part is ownership. The URL may time out, and the loop may even close, while that thread
- * still sleeps. So the thread uses nothing but its own `struct lookup`, and checks that the loop is
- * still there before it adds the callback. */
-#include "lookup.h"
+ * A `struct query` is one call of getaddrinfo, and a `struct lookup` is one URL's wait for it. URLs
+ * with the same name share a query, so a name that hangs uses one thread however often it is tried.
+ *
+ * The URL may time out, and the loop may even close, while the thread still sleeps. So the thread
+ * uses nothing but its query, and checks that the loop is still there before it adds the callback.
+ */
+#include "loop_fetch.h"
 
 #include "clock.h"
+#include "ioloop.h"
+#include "labels.h"
+#include "nonblocking.h"
 #include "resolve.h"
 #include "signals.h"
-#include "url_label.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <netinet/in.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/socket.h>
 #include <time.h>
 
-struct lookup {
+struct query {
     /* Fixed before the thread starts. */
-    struct url url;   /* host and port only */
-    const char *name; /* this and the label are for the trace */
-    char label[256];
+    struct url url;  /* host and port only */
+    char label[256]; /* for the trace */
 
-    /* Only the lookup's thread uses these, until it has added the callback. */
+    /* Only the query's thread uses these, until it has added the callback. */
     struct addrinfo *addresses;
     struct failure failure;
 
     /* Use these only while holding the lock. */
-    struct ioloop *loop; /* NULL once the loop is closing, and then the thread frees the lookup */
+    struct ioloop *loop; /* NULL once the loop is closing, and then the thread frees the query */
     bool posted;
 
     /* Only the loop's thread uses these. */
+    bool has_thread;
     pthread_t thread;
-    struct transfer *transfer; /* NULL once cancelled */
+    struct lookup *lookups, **last_link; /* those that wait for the answer, oldest first */
+    struct query *next;
+};
+
+/* An entry of getaddrinfo's list, together with the memory that it points to. */
+struct address {
+    struct addrinfo info;
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } socket;
+};
+
+struct lookup {
+    const struct url *url;
     lookup_callback *callback;
     void *arg;
-    struct lookup *next; /* in one of the two lists below */
+    struct query *query; /* NULL once answered */
+    struct lookup *next;
+    struct address *addresses; /* an array */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static struct lookup *running; /* those that have a thread */
-static size_t running_count;
-static struct lookup *first_waiting, *last_waiting; /* those that wait for one, oldest first */
-
-static void free_lookup(struct lookup *lookup) {
-    if (lookup->addresses)
-        freeaddrinfo(lookup->addresses);
-    free(lookup);
-}
+static struct query *queries; /* oldest first */
+static size_t thread_count;
 
 static void looked_up(void *arg);
 
-/* ---- On the lookup's thread ---- */
+static void free_query(struct query *query) {
+    if (query->addresses)
+        freeaddrinfo(query->addresses);
+    free(query);
+}
+
+/* ---- On the query's thread ---- */
 
 /* Returns false if the loop has gone. If there is no memory for the callback, it tries again until
  * there is. This thread has no other way to reach the loop, and the fetch would wait for ever. */
-static bool post(struct lookup *lookup) {
+static bool post(struct query *query) {
     for (;;) {
         pthread_mutex_lock(&lock);
-        struct ioloop *loop = lookup->loop;
-        ioloop_label_next(lookup->label);
-        bool posted = loop && ioloop_add_callback_named(loop, looked_up, lookup, lookup->name) == 0;
-        lookup->posted = posted;
+        struct ioloop *loop = query->loop;
+        ioloop_label_next(query->label);
+        bool posted = loop && ioloop_add_callback(loop, looked_up, query) == 0;
+        query->posted = posted;
         pthread_mutex_unlock(&lock);
         if (posted || !loop)
             return posted;
@@ -72,114 +95,155 @@ static bool post(struct lookup *lookup) {
 }
 
 static void *look_up(void *arg) {
-    struct lookup *lookup = arg;
-    lookup->failure = resolve(lookup->url.host, lookup->url.port, 0, &lookup->addresses);
-    if (!post(lookup))
-        free_lookup(lookup);
+    struct query *query = arg;
+    query->failure = resolve(query->url.host, query->url.port, 0, &query->addresses);
+    if (!post(query))
+        free_query(query);
     return NULL;
 }
 
-/* ---- On the loop's thread ---- */
+/* ---- Asking ---- */
 
 /* Returns 0 or an errno value. */
-static int start_thread(struct lookup *lookup) {
-    int error = signals_start_thread(&lookup->thread, look_up, lookup);
-    if (!error) {
-        lookup->next = running;
-        running = lookup;
-        running_count++;
-    }
+static int start_thread(struct query *query) {
+    int error = signals_start_thread(&query->thread, look_up, query);
+    query->has_thread = error == 0;
+    thread_count += query->has_thread;
     return error;
 }
 
-struct lookup *lookup_start_named(struct transfer *transfer, lookup_callback *callback, void *arg,
-                                  const char *name) {
-    struct lookup *lookup = malloc(sizeof *lookup);
+/* The link in the list that points to this name's query, or else the NULL at the list's end. */
+static struct query **find_query(const char *host) {
+    struct query **link = &queries;
+    while (*link && strcasecmp((*link)->url.host, host) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+static struct query *new_query(const struct transfer *transfer) {
+    struct query *query = malloc(sizeof *query);
+    if (!query)
+        return NULL;
+    *query = (struct query){
+        .url = transfer->url, .loop = ioloop_instance(), .last_link = &query->lookups};
+    query->url.request = NULL;
+    snprintf(query->label, sizeof query->label, "%.255s", url_label(transfer));
+    int error = thread_count < LOOKUP_THREADS_MAX ? start_thread(query) : 0;
+    if (!error)
+        return query;
+    free(query);
+    errno = error;
+    return NULL;
+}
+
+struct lookup *lookup_start(const struct transfer *transfer, lookup_callback *callback, void *arg) {
+    struct query **link = find_query(transfer->url.host);
+    if (!*link)
+        *link = new_query(transfer);
+    struct query *query = *link;
+    struct lookup *lookup = query ? malloc(sizeof *lookup) : NULL;
     if (!lookup)
         return NULL;
-    *lookup = (struct lookup){.url = transfer->url,
-                              .name = name,
-                              .loop = ioloop_instance(),
-                              .transfer = transfer,
-                              .callback = callback,
-                              .arg = arg};
-    lookup->url.request = NULL;
-    snprintf(lookup->label, sizeof lookup->label, "%.255s", url_label(transfer));
-    if (running_count == LOOKUP_THREADS_MAX) {
-        transfer_pause(transfer);
-        *(first_waiting ? &last_waiting->next : &first_waiting) = lookup;
-        last_waiting = lookup;
-        return lookup;
-    }
-    int error = start_thread(lookup);
-    if (error) {
-        free(lookup);
-        errno = error;
-        return NULL;
-    }
+    *lookup = (struct lookup){&transfer->url, callback, arg, .query = query};
+    *query->last_link = lookup;
+    query->last_link = &lookup->next;
     return lookup;
 }
 
-void lookup_cancel(struct lookup *lookup) {
-    lookup->transfer = NULL;
+static void leave_query(struct lookup *lookup) {
+    struct lookup **link = &lookup->query->lookups;
+    while (*link != lookup)
+        link = &(*link)->next;
+    *link = lookup->next;
+    if (!lookup->next)
+        lookup->query->last_link = link;
+    lookup->query = NULL;
 }
 
-static void deliver(struct lookup *lookup) {
-    if (lookup->transfer) {
-        lookup->callback(lookup->addresses, lookup->failure, lookup->arg);
-        lookup->addresses = NULL;
+void lookup_free(struct lookup *lookup) {
+    if (!lookup)
+        return;
+    if (lookup->query)
+        leave_query(lookup);
+    free(lookup->addresses);
+    free(lookup);
+}
+
+/* ---- Answering ---- */
+
+/* Each URL gets a copy of the addresses, with its own port. Returns NULL if memory is short. */
+static struct address *copy_addresses(const struct query *query, const char *port) {
+    size_t count = 1;
+    for (const struct addrinfo *info = query->addresses; info->ai_next; info = info->ai_next)
+        count++;
+    struct address *copies = calloc(count, sizeof *copies), *copy = copies;
+    for (const struct addrinfo *info = query->addresses; copies && info; info = info->ai_next) {
+        copy->info = *info;
+        copy->info.ai_addr = memcpy(&copy->socket, info->ai_addr, info->ai_addrlen);
+        copy->info.ai_next = info->ai_next ? &copy[1].info : NULL;
+        if (strcmp(port, query->url.port) != 0) /* IPv4 and IPv6 keep the port in the same place */
+            copy->socket.v4.sin_port = htons((uint16_t)strtol(port, NULL, 10));
+        copy++;
     }
-    free_lookup(lookup);
+    return copies;
 }
 
-static void start_waiting(void) {
-    while (first_waiting && running_count < LOOKUP_THREADS_MAX) {
-        struct lookup *lookup = first_waiting;
-        first_waiting = lookup->next;
-        if (!lookup->transfer) {
-            free_lookup(lookup);
-            continue;
-        }
-        transfer_resume(lookup->transfer);
-        int error = start_thread(lookup);
+/* Ends a query. A callback may start or free other lookups, so each is unlinked before its call. */
+static void answer(struct query *query) {
+    *find_query(query->url.host) = query->next;
+    while (query->lookups) {
+        struct lookup *lookup = query->lookups;
+        leave_query(lookup);
+        struct failure failure = query->failure;
+        if (query->addresses && !(lookup->addresses = copy_addresses(query, lookup->url->port)))
+            failure = (struct failure){STATUS_NO_MEMORY, "out of memory", 0};
+        lookup->callback(lookup->addresses ? &lookup->addresses->info : NULL, failure, lookup->arg);
+    }
+    free_query(query);
+}
+
+/* Gives free threads to the oldest queries that have none, and drops those that nobody waits for.
+ */
+static void start_waiting_queries(void) {
+    while (thread_count < LOOKUP_THREADS_MAX) {
+        struct query *query = queries;
+        while (query && query->has_thread)
+            query = query->next;
+        if (!query)
+            return;
+        int error = query->lookups ? start_thread(query) : ECANCELED;
         if (error) {
-            lookup->failure = (struct failure){STATUS_LOOKUP, "host lookup failed", error};
-            deliver(lookup);
+            query->failure = (struct failure){STATUS_LOOKUP, "host lookup failed", error};
+            answer(query);
         }
     }
 }
 
 static void looked_up(void *arg) {
-    struct lookup *lookup = arg;
-    pthread_join(lookup->thread, NULL); /* it has only to return, so this is no real wait */
-    struct lookup **link = &running;
-    while (*link != lookup)
-        link = &(*link)->next;
-    *link = lookup->next;
-    running_count--;
-    start_waiting();
-    deliver(lookup);
+    struct query *query = arg;
+    pthread_join(query->thread, NULL); /* it has only to return, so this is no real wait */
+    answer(query);
+    thread_count--; /* only now, so that a query made by a callback cannot jump the queue */
+    start_waiting_queries();
 }
 
 void lookup_shutdown(void) {
-    while (first_waiting) {
-        struct lookup *lookup = first_waiting;
-        first_waiting = lookup->next;
-        free_lookup(lookup);
-    }
-    while (running) {
-        struct lookup *lookup = running;
-        running = lookup->next;
-        pthread_t thread = lookup->thread;
-
+    while (queries) {
+        struct query *query = queries;
+        queries = query->next;
+        if (!query->has_thread) {
+            free_query(query);
+            continue;
+        }
+        pthread_t thread = query->thread;
         pthread_mutex_lock(&lock);
-        lookup->loop = NULL;
-        bool posted = lookup->posted;
+        query->loop = NULL;
+        bool posted = query->posted;
         pthread_mutex_unlock(&lock);
 
         if (posted) { /* its callback is in the queue, and will now never run */
             pthread_join(thread, NULL);
-            free_lookup(lookup);
+            free_query(query);
         } else {
             pthread_detach(thread);
         }

@@ -7,11 +7,9 @@
 #include "loop_fetch.h"
 
 #include "ioloop.h"
-#include "lookup.h"
+#include "labels.h"
 #include "nonblocking.h"
 #include "resolve.h"
-#include "url_label.h"
-#include "writer.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,8 +19,8 @@ struct fetch {
     struct ioloop *loop;
     struct transfer *transfer;
     ioloop_timeout timeout;
-    struct lookup *lookup;
-    struct addrinfo *addresses;
+    struct lookup *lookup;      /* has the addresses, if the host is a name */
+    struct addrinfo *addresses; /* if the host is written in numbers */
     const struct addrinfo *untried;
     int fd;
 };
@@ -59,11 +57,10 @@ static void fetch_get(struct transfer *transfer, void *arg) {
         return;
     }
     /* An address written in numbers is only parsed, which cannot block and needs no thread. */
-    struct addrinfo *addresses;
     struct failure failure =
-        resolve(transfer->url.host, transfer->url.port, AI_NUMERICHOST, &addresses);
-    if (addresses)
-        resolved(addresses, failure, fetch);
+        resolve(transfer->url.host, transfer->url.port, AI_NUMERICHOST, &fetch->addresses);
+    if (fetch->addresses)
+        resolved(fetch->addresses, failure, fetch);
     else if (!(fetch->lookup = lookup_start(transfer, resolved, fetch)))
         fail(fetch, STATUS_LOOKUP, errno);
 }
@@ -71,16 +68,16 @@ static void fetch_get(struct transfer *transfer, void *arg) {
 /* The transfer may still have time, if we have kept it waiting since the timeout was set. */
 static void timed_out(void *arg) {
     struct fetch *fetch = arg;
+    fetch->timeout = 0;
     if (transfer_check_deadline(fetch->transfer, fetch->fd))
         fetch_finish(fetch->transfer);
     else if (!set_timeout(fetch))
         fail(fetch, STATUS_NO_MEMORY, errno);
 }
 
-static void resolved(struct addrinfo *addresses, struct failure failure, void *arg) {
+static void resolved(const struct addrinfo *addresses, struct failure failure, void *arg) {
     struct fetch *fetch = arg;
-    fetch->lookup = NULL;
-    fetch->untried = fetch->addresses = addresses;
+    fetch->untried = addresses;
     transfer_record(fetch->transfer, failure);
     connect_next(fetch, 0); /* with no address to try, this finishes the fetch */
 }
@@ -130,8 +127,11 @@ static void readable(int fd, unsigned events, void *arg) {
 static void fetch_resume(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
     ioloop_remove_handler(fetch->loop, fetch->fd); /* in case `readable` has not done so yet */
+    ioloop_label_fd(fetch->fd, url_label(transfer));
     if (ioloop_add_handler(fetch->loop, fetch->fd, IOLOOP_READ, readable, fetch) < 0)
         fail(fetch, STATUS_RECEIVE, errno);
+    else if (!fetch->timeout && !set_timeout(fetch)) /* a paused transfer may have none */
+        fail(fetch, STATUS_NO_MEMORY, errno);
 }
 
 static void fail(struct fetch *fetch, enum status status, int error) {
@@ -152,15 +152,14 @@ static void fetch_finish(struct transfer *transfer) {
     struct fetch *fetch = transfer->fetch;
     close_socket(fetch);
     ioloop_remove_timeout(fetch->loop, fetch->timeout);
-    if (fetch->lookup)
-        lookup_cancel(fetch->lookup);
+    lookup_free(fetch->lookup);
     if (fetch->addresses)
         freeaddrinfo(fetch->addresses);
     free(fetch);
     transfer_end(transfer);
 }
 
-const struct driver loop_driver = {fetch_get, fetch_resume, fetch_finish, writer_print};
+const struct driver loop_driver = {fetch_get, fetch_resume, fetch_finish, writer_start};
 
 void loop_driver_shutdown(struct scheduler *scheduler) {
     writer_shutdown();

@@ -2,13 +2,14 @@
  * nothing. This one stops the loop. Then main finishes as ordinary code, with nothing half done. */
 #include "signals.h"
 
-#include "streams.h"
+#include "printout.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t caught;
+static atomic_int caught; /* the signal that stopped the loop, or 0 */
 
 static void set_handler(int number, void (*handler)(int)) {
     struct sigaction action = {.sa_handler = handler};
@@ -23,14 +24,26 @@ static void set_unless_ignored(int number, void (*handler)(int)) {
         set_handler(number, handler);
 }
 
-/* The program wants to print what it has before it ends, but its reader may never read. */
+/* Runs once a second after the signal. The program wants to print what it has before it ends, but
+ * its reader may never read. The alarm also makes a blocked write return what it has written so
+ * far. So streams_progress shows that at the next alarm, and the first alarm cannot judge. */
 static void die_if_output_is_stuck(int number) {
+    static const char message[] =
+        "interrupted, and the output is not being read: the rest is lost\n";
+    static atomic_uint alarms, last_progress;
     (void)number;
     int error = errno;
-    if (stream_is_full(STDOUT_FILENO) || stream_is_full(STDERR_FILENO)) {
-        set_handler((int)caught, SIG_DFL);
-        kill(getpid(), (int)caught);
+    set_unless_ignored(SIGINT, SIG_DFL); /* from now on, another Ctrl-C ends the process at once */
+    set_unless_ignored(SIGTERM, SIG_DFL);
+    unsigned progress = streams_progress();
+    bool errors_wait = stream_is_full(STDERR_FILENO);
+    if (alarms++ > 0 && progress == last_progress &&
+        (errors_wait || stream_is_full(STDOUT_FILENO))) {
+        if (!errors_wait)
+            stream_write(STDERR_FILENO, message, sizeof message - 1);
+        kill(getpid(), caught);
     }
+    last_progress = progress;
     alarm(1);
     errno = error;
 }
@@ -60,7 +73,7 @@ void signals_close_loop(struct ioloop *loop) {
     /* An exit code would tell a shell script that the program chose to end, and the script would go
      * on to its next command. */
     if (caught)
-        raise((int)caught);
+        raise(caught);
 }
 
 /* A new thread inherits the signal mask of the thread that makes it. */
@@ -71,4 +84,11 @@ int signals_start_thread(pthread_t *thread, void *(*body)(void *arg), void *arg)
     int error = pthread_create(thread, NULL, body, arg);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+void signals_allow_alarm(bool wanted) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGALRM);
+    pthread_sigmask(wanted ? SIG_UNBLOCK : SIG_BLOCK, &set, NULL);
 }

@@ -1,54 +1,52 @@
 /* A write blocks when the reader is slow. We cannot make the standard streams non-blocking, because
  * the shell and other programs share that flag with us. So a write is treated like a name lookup:
- * it goes to another thread, and its result comes back as a callback.
- *
- * There are two printouts. The loop fills one while the thread writes the other. */
-#include "writer.h"
+ * it goes to another thread, and its result comes back as a callback. */
+#define _GNU_SOURCE /* for F_SETPIPE_SZ */
+#include "loop_fetch.h"
 
 #include "clock.h"
 #include "ioloop.h"
 #include "signals.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-static struct {
-    struct scheduler *scheduler; /* NULL until the thread has started */
-    pthread_t thread;
-
-    /* The writer's thread uses these from when it is given work until `written` runs. At other
-     * times, only the loop's thread does. */
+/* The one write that is under way. The loop's thread fills this in before it sets `has_job`. */
+static struct job {
     struct printout *printout;
-    struct run_result result;
+    struct run_result *result;
+    ioloop_callback *done;
+    void *arg;
+} job;
 
-    /* Use these only while holding the lock. */
-    bool has_work, must_end;
-} writer;
+static pthread_t thread;
+static bool has_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-
-static void written(void *arg);
+static bool has_job, must_end; /* use these only while holding the lock */
 
 /* ---- On the writer's thread ---- */
 
 /* Returns false when it is time to end. */
-static bool wait_for_work(void) {
+static bool wait_for_job(void) {
     pthread_mutex_lock(&lock);
-    while (!writer.has_work && !writer.must_end)
+    while (!has_job && !must_end)
         pthread_cond_wait(&changed, &lock);
-    bool has_work = writer.has_work;
-    writer.has_work = false;
+    bool found = has_job;
+    has_job = false;
     pthread_mutex_unlock(&lock);
-    return has_work;
+    return found;
 }
 
 static void *write_printouts(void *loop) {
-    while (wait_for_work()) {
-        printout_write(writer.printout, &writer.result);
-        while (ioloop_add_callback(loop, written, NULL) < 0) /* no memory, so try again */
+    signals_allow_alarm(true);
+    while (wait_for_job()) {
+        printout_write(job.printout, job.result);
+        ioloop_callback *written = job.done;
+        while (ioloop_add_callback(loop, written, job.arg) < 0) /* no memory, so try again */
             nanosleep(&(struct timespec){.tv_nsec = 10 * MILLISECOND}, NULL);
     }
     return NULL;
@@ -61,15 +59,6 @@ static void tell_thread(bool *flag) {
     *flag = true;
     pthread_mutex_unlock(&lock);
     pthread_cond_signal(&changed);
-}
-
-static bool start_thread(const struct options *options) {
-    writer.printout = printout_new(options);
-    if (writer.printout &&
-        signals_start_thread(&writer.thread, write_printouts, ioloop_instance()) == 0)
-        return true;
-    free(writer.printout);
-    return false;
 }
 
 /* A pipe, a socket or a terminal has a reader who may pause. A file and /dev/null have none. */
@@ -92,40 +81,37 @@ static bool must_wait_for_reader(const struct printout *printout) {
     return (printout->out_size > 0 && out_has_reader) || (printout->err_size > 0 && err_has_reader);
 }
 
-void writer_print(struct scheduler *scheduler) {
-    /* With no reader to wait for, writing here is faster. If the system refuses us a thread, it is
-     * better to block than to lose the output. */
-    if (!must_wait_for_reader(scheduler->printout) ||
-        (!writer.scheduler && !start_thread(scheduler->options))) {
-        printout_write(scheduler->printout, &scheduler->result);
-        return;
-    }
-    struct printout *empty = writer.printout;
-    writer.scheduler = scheduler;
-    writer.printout = scheduler->printout;
-    writer.result = scheduler->result;
-    scheduler->printout = empty;
-    scheduler->printing = true;
-    tell_thread(&writer.has_work);
+/* A pipe of 64 KiB makes the writer and the reader sleep and wake several times for each printout.
+ * Linux can enlarge a pipe. On anything that is not a pipe, the calls fail and change nothing. */
+static void enlarge_pipe(void) {
+#ifdef F_SETPIPE_SZ
+    enum { PIPE_SIZE = 512 * 1024 };
+    if (fcntl(STDOUT_FILENO, F_GETPIPE_SZ) < PIPE_SIZE)
+        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
+#endif
 }
 
-static void take_result(void) {
-    writer.scheduler->result = writer.result;
-    writer.scheduler->printing = false;
-}
-
-static void written(void *arg) {
-    (void)arg;
-    take_result();
-    scheduler_advance(writer.scheduler);
+/* With no reader to wait for, the caller's own write is faster. And if the system refuses us a
+ * thread, it is better to block than to lose the output. */
+bool writer_start(struct printout *printout, struct run_result *result, void (*done)(void *arg),
+                  void *arg) {
+    if (!must_wait_for_reader(printout))
+        return false;
+    if (!has_thread && signals_start_thread(&thread, write_printouts, ioloop_instance()) != 0)
+        return false;
+    has_thread = true;
+    if (printout->out_size >= PRINTOUT_FULL)
+        enlarge_pipe();
+    job = (struct job){printout, result, done, arg};
+    tell_thread(&has_job);
+    return true;
 }
 
 void writer_shutdown(void) {
-    if (!writer.scheduler)
+    if (!has_thread)
         return;
-    tell_thread(&writer.must_end);
-    pthread_join(writer.thread, NULL);
-    if (writer.scheduler->printing)
-        take_result();
-    free(writer.printout);
+    tell_thread(&must_end);
+    signals_allow_alarm(false); /* the alarm must go to the thread that is writing */
+    pthread_join(thread, NULL);
+    signals_allow_alarm(true);
 }

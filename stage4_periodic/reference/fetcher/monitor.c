@@ -1,11 +1,14 @@
-/* Starts a round on each beat, and decides when the last one has ended. */
+/* Starts a round on each beat, words the lines of --log, and decides when the last one has ended.
+ */
 #include "monitor.h"
 
+#include "clock.h"
 #include "loop_fetch.h"
 #include "signals.h"
 
 #include <errno.h>
 #include <string.h>
+#include <time.h>
 
 /* With no limit, one server that never answers would end the monitoring of all the others. */
 #define DEFAULT_MAX_TIME (30 * IOLOOP_SECOND)
@@ -24,10 +27,45 @@ void monitor_add_options(struct monitor *monitor, struct options *options) {
                                      .flag = &monitor->logs});
 }
 
-static void report_to_log(struct printout *printout, const struct outcome *outcome, void *arg) {
-    struct monitor *monitor = arg;
-    round_log_add(&monitor->log, printout, outcome);
+/* ---- The lines of --log ---- */
+
+/* The date at which the URL ended, in ISO 8601 and UTC, and then the round. The line may have had
+ * to wait for a slow reader, so that date is not always now. */
+static void add_time_and_round(struct printout *printout, const struct outcome *outcome,
+                               long round) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t ended = now.tv_sec * SECOND + now.tv_nsec - (ioloop_clock() - outcome->ended_at);
+    time_t seconds = (time_t)(ended / SECOND);
+    struct tm date;
+    char text[80];
+    size_t size = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &date));
+    snprintf(text + size, sizeof text - size, ".%03dZ\t%ld\t", (int)(ended % SECOND / MILLISECOND),
+             round);
+    printout_add_text(printout, outcome->index, text);
 }
+
+/* A line has the time, round, status, bytes, milliseconds, URL and cause, with tabs between. A URL
+ * that we interrupted gets none, because its server did nothing wrong. */
+static void add_log_line(struct printout *printout, const struct outcome *outcome, void *arg) {
+    struct monitor *monitor = arg;
+    struct failure failure = outcome->failure;
+    if (failure.status == STATUS_INTERRUPTED)
+        return;
+    if (failure.status != STATUS_OK &&
+        (monitor->log_status == STATUS_OK || outcome->index < monitor->failed_index)) {
+        monitor->log_status = failure.status;
+        monitor->failed_index = outcome->index;
+    }
+    char cause[256];
+    snprintf(cause, sizeof cause, "\t%s%s%s\n", failure.cause ? failure.cause : "-",
+             failure.error ? ": " : "", failure.error ? strerror(failure.error) : "");
+    add_time_and_round(printout, outcome, monitor->rounds);
+    printout_add_summary(printout, outcome);
+    printout_add_text(printout, outcome->index, cause);
+}
+
+/* ---- The rounds ---- */
 
 bool monitor_open(struct monitor *monitor) {
     struct options *options = monitor->options;
@@ -35,13 +73,13 @@ bool monitor_open(struct monitor *monitor) {
         return options_refuse(options, "--log", "cannot be used with --summary or --include");
     if (monitor->logs) {
         options->summary = true; /* no bodies */
-        monitor->scheduler.report = report_to_log;
-        monitor->scheduler.unordered = true;
+        monitor->scheduler.log = add_log_line;
     }
     if (monitor->every && options->max_time == OPTION_NOT_GIVEN)
         options->max_time = DEFAULT_MAX_TIME;
     monitor->scheduler.driver = &loop_driver;
     monitor->scheduler.arg = monitor;
+    transfer_catch_stop_signals();
     monitor->loop = signals_open_loop();
     return monitor->loop || options_refuse(options, "cannot make the loop", ioloop_explain(errno));
 }
@@ -66,10 +104,8 @@ static void tell_of_dropped_beats(struct monitor *monitor) {
     if (!slowest)
         return;
     monitor->told_of_dropped_beats = true;
-    printout_say(scheduler->printout, slowest->outcome.index,
-                 "still running at the next beat, so beats are dropped; lower -m or raise --every",
-                 0);
-    scheduler_advance(scheduler);
+    output_say(scheduler->output, slowest->outcome.index,
+               "still running at the next beat, so beats are dropped; lower -m or raise --every");
 }
 
 /* This only starts a round and returns, so the periodic cannot see that a round takes too long. A
@@ -77,7 +113,8 @@ static void tell_of_dropped_beats(struct monitor *monitor) {
 void monitor_on_beat(void *arg) {
     struct monitor *monitor = arg;
     if (!scheduler_is_running(&monitor->scheduler)) {
-        monitor->log = (struct round_log){.round = ++monitor->rounds};
+        monitor->rounds++;
+        monitor->log_status = STATUS_OK;
         scheduler_start(&monitor->scheduler);
     } else if (!monitor->told_of_dropped_beats && monitor->rounds != monitor->count) {
         tell_of_dropped_beats(monitor);
@@ -106,7 +143,7 @@ int monitor_close(struct monitor *monitor) {
     if (status == STATUS_OK)
         status = monitor->scheduler.result.status;
     if (status == STATUS_OK)
-        status = monitor->log.status;
+        status = monitor->log_status;
     options_free(monitor->options);
     signals_close_loop(monitor->loop);
     return (int)status;

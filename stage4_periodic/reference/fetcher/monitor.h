@@ -4,7 +4,6 @@
 #ifndef MONITOR_H
 #define MONITOR_H
 
-#include "log.h"
 #include "options.h"
 #include "periodic.h"
 #include "scheduler.h"
@@ -19,8 +18,10 @@ struct monitor {
     struct ioloop *loop;
     struct periodic *beat;
     struct scheduler scheduler;
-    struct round_log log;
     long rounds; /* begun so far */
+    enum status
+        log_status;      /* with --log: that of the round's first URL, in argument order, to fail */
+    size_t failed_index; /* that URL */
     bool told_of_dropped_beats;
 };
 

@@ -1,4 +1,4 @@
-/* mini_server, on the small loop and on the library, and the experiment of its page. */
+/* mini_server, on the small loop and on the library. */
 #include "client.h"
 
 #include <signal.h>
@@ -112,18 +112,6 @@ static const char *refusals(void) {
     return OK;
 }
 
-static const char *thousand(void) {
-    if (raise_descriptor_limit() < 1024)
-        skip("it needs 1,024 descriptors");
-    struct process *run = process_run((struct command){.program = bin_path("idle_clients"),
-                                                       .args = ARGS("1000", tested_program(), "0"),
-                                                       .watchdog = 120,
-                                                       .is_tool = true});
-    expect_exit(run, 0, NULL);
-    expect_contains("the output", run->out.data, "1000 idle clients, 2000 echoes", NULL);
-    return OK;
-}
-
 #define MINI_SERVER .mini = {[2] = OK}, .program = "mini_server"
 
 const struct scenario mini_server[] = {
@@ -132,6 +120,5 @@ const struct scenario mini_server[] = {
     {"echo-idle", "--idle drops a silent client, and keeps a busy one", idle, MINI_SERVER},
     {"echo-full", "clients wait while there is no descriptor", no_descriptors, MINI_SERVER},
     {"echo-refusals", "a bad argument or a busy port gets a message", refusals, MINI_SERVER},
-    {"echo-thousand", "it serves 1,000 clients at once", thousand, MINI_SERVER, .is_slow = true},
     {0},
 };

@@ -251,11 +251,11 @@ bool is_used_by(const struct exercise *lab, const struct exercise *owner, const 
     return without_replaced(objects, lab).count < objects.count;
 }
 
-/* An earlier lab may have a file that only its own stage's program uses. */
+/* A program may have no use for a file: mini.c needs lab 2's selector, and not its fetcher. */
 static bool is_file_wanted(const struct job *job, const struct exercise *lab, const char *file) {
     const struct exercise *owner = job->build->answer.exercise;
     struct args sources = recipe_values(lab, "replaces");
-    for (size_t i = 0; i < sources.count && lab != owner; i++) {
+    for (size_t i = 0; i < sources.count && job->build->is_for_run; i++) {
         if (ends_with(sources.items[i], format("/%s", file)))
             return has_object_of(all_objects(owner, job->name), sources.items[i]);
     }

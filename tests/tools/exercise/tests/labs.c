@@ -1,7 +1,11 @@
 /* The sample lab and the sample capstone. */
 #include "common.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #define LATER(first)                                                                               \
     "#include <stdio.h>\n#include <stdlib.h>\n#include \"clock.h\"\n"                              \
@@ -157,36 +161,78 @@ static const char *black_box_hang(void) {
     return OK;
 }
 
-static struct process *on_real_labs(const char *const *args) {
-    return process_run(runner_command(args, ARGS("EXERCISE_INDEX=" RECIPES "/index.txt")));
+/* ---- The real labs ---- */
+
+static struct command on_real_labs(const char *const *args) {
+    return runner_command(args, ARGS("EXERCISE_INDEX"));
+}
+
+/* Puts in w/ the work of a learner who has done the lab up to this step. */
+static void do_lab(const char *id, int step, step_set skipped) {
+    if (!has_answers() || !file_exists(RECIPES "/lab5.txt"))
+        skip("this needs the solutions of all the labs");
+    expect_case("%s, after step %d", id, step);
+    const struct exercise *lab = exercise_named(id);
+    struct args solutions = files_in(lab, exercise_file(lab, "answers"));
+    for (size_t i = 0; i < solutions.count; i++)
+        put_answer(format("%s/%s", id, lab->files.items[i]),
+                   solution_at_step(file_text(solutions.items[i]), step, skipped));
+}
+
+#define RUN_LAB(id, ...) on_real_labs(ARGS("run", id, "--work=w", __VA_ARGS__))
+
+/* Each is run after the first step whose text asks for it. */
+static const char *chapter_programs(void) {
+    do_lab("lab2", 2, 0);
+    const char *url = server_url(server_start(), "/up");
+    expect_says(process_run(RUN_LAB("lab2", "mini", "--out", "run.html", url)), 0, "/up\n");
+    expect_contains("the page", file_text(temp_path("run.html")), "/stage2_selector/mini.c", NULL);
+
+    do_lab("lab3", 2, 0);
+    struct process *echo = process_start(RUN_LAB("lab3", "mini_server", "0"));
+    process_await_out(echo, "\n", 1, NULL);
+    int client = net_connect((int)strtol(strrchr(echo->out.data, ':') + 1, NULL, 10));
+    struct buffer reply = {0};
+    expect_true(net_send_text(client, "hello\n") && net_receive_until(client, &reply, "hello\n"),
+                "the line to come back", NULL);
+    buffer_free(&reply);
+    close(client);
+
+    do_lab("lab3", 8, STEP_BIT(7));
+    expect_says(process_run(RUN_LAB("lab3", "mini", url)), 0, "/up\n");
+    expect_says(process_run(RUN_LAB("lab3", url, url)), 0, "/up\n/up\n");
+
+    do_lab("lab4", 1, 0);
+    struct process *run =
+        process_run(RUN_LAB("lab4", "mini", "--every", "0.01", "--count", "3", url));
+    expect_exit(run, 0, NULL);
+    expect_number("the replies", occurrences(run->out.data, "/up\n"), 3, NULL);
+
+    do_lab("lab5", 4, 0);
+    run = process_start(RUN_LAB("lab5", "mini", "--autoreload", "--every", "0.1", url));
+    process_await_out(run, "/up\n", 1, NULL);
+    must(utimes(temp_path("w/lab5/.build/mini"), NULL) == 0, "utimes");
+    process_await_err(run, "changed; reloading", 1, NULL);
+    process_await_out(run, "/up\n", occurrences(run->out.data, "/up\n") + 1, NULL);
+    return OK;
 }
 
 /* Stage 5's program has no part of lab 1, whose fetch blocks. */
 static const char *whole_stack(void) {
-    if (!has_answers() || !file_exists(RECIPES "/lab5.txt"))
-        skip("this needs the solutions of all the labs");
-    const char *const files[][2] = {{"lab2", "selector.c"},
-                                    {"lab2", "selector_fetch.c"},
-                                    {"lab3", "ioloop.c"},
-                                    {"lab4", "periodic.c"},
-                                    {"lab5", "autoreload.c"}};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        put_answer(format("%s/%s", files[i][0], files[i][1]),
-                   on_real_labs(ARGS("solution", files[i][0], files[i][1]))->out.data);
+    for (const char *const *id = ARGS("lab2", "lab3", "lab4", "lab5"); *id; id++)
+        do_lab(*id, INT_MAX, 0);
     for (const char *const *id = ARGS("lab2", "lab3", "lab4"); *id; id++)
-        expect_exit(on_real_labs(ARGS("check", *id, "--work=w")), 0, NULL);
+        expect_exit(process_run(on_real_labs(ARGS("check", *id, "--work=w"))), 0, NULL);
 
     const char *url = server_url(server_start(), "/up");
-    struct process *run =
-        on_real_labs(ARGS("run", "lab5", "--work=w", "--out", "run.html", "--autoreload", "--every",
-                          "0.01", "--count", "3", url));
+    struct process *run = process_run(RUN_LAB("lab5", "--out", "run.html", "--autoreload",
+                                              "--every", "0.01", "--count", "3", url));
     expect_says(run, 0, "/up\n/up\n/up\n");
     expect_number("the labs that it used", occurrences(run->err.data, ": your code"), 4, NULL);
     expect_contains("the page", file_text(temp_path("run.html")), "on_beat", NULL);
 
     expect_case("the harness edits that program's list, and replaces the program");
-    const char *program = strstr(run->err.data, "Running ") + strlen("Running ");
-    program = format("%.*s", (int)strcspn(program, "\n"), program);
+    const char *program = temp_path("w/lab5/.build/stage5_autoreload");
     struct command harness = {
         bin_path("harness"),
         ARGS("--stage", "5", "--program", program, "lessons", "twenty-reloads"),
@@ -211,6 +257,8 @@ const struct scenario lab_scenarios[] = {
     {"running", "run uses an earlier lab only if it has passed", running, ONCE},
     {"black-box", "an error in a whole program is traced to its line", black_box, ONCE},
     {"black-box-hang", "so is a hang", black_box_hang, ONCE, .is_slow = true},
+    {"chapter-programs", "mini.c and mini_server run on a lab that is only partly done",
+     chapter_programs, ONCE, .is_slow = true},
     {"whole-stack", "stage 5 runs on the labs' solutions alone, and --out records it", whole_stack,
      ONCE, .is_slow = true},
     {"proofs", "the sample labs pass their proofs", proofs, ONCE, .is_slow = true},

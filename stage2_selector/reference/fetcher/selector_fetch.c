@@ -27,6 +27,7 @@ void fetch_get(struct transfer *transfer, void *selector) {
     }
     *fetch = (struct fetch){.selector = selector, .transfer = transfer, .fd = -1};
     transfer->fetch = fetch;
+    ioloop_note(url_label(transfer), "looks up the name");
     /* The one step that still blocks. While it does, so does every other fetch. */
     transfer_record(transfer,
                     resolve(transfer->url.host, transfer->url.port, 0, &fetch->addresses));

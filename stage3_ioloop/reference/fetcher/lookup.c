@@ -96,6 +96,7 @@ static bool post(struct query *query) {
 
 static void *look_up(void *arg) {
     struct query *query = arg;
+    ioloop_note(query->label, "looks up the name");
     query->failure = resolve(query->url.host, query->url.port, 0, &query->addresses);
     if (!post(query))
         free_query(query);
@@ -202,8 +203,7 @@ static void answer(struct query *query) {
     free_query(query);
 }
 
-/* Gives free threads to the oldest queries that have none, and drops those that nobody waits for.
- */
+/* Gives free threads to the oldest queries that have none. An unwanted query is dropped. */
 static void start_waiting_queries(void) {
     while (thread_count < LOOKUP_THREADS_MAX) {
         struct query *query = queries;

@@ -9,6 +9,7 @@
 #include "signals.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -71,6 +72,27 @@ static bool has_reader(int fd) {
     return !S_ISREG(stream.st_mode);
 }
 
+/* Handing a large body to the thread, piece by piece, costs more than writing it. So the first
+ * large piece enlarges the pipe, which only Linux can do, and a piece that surely fits needs no
+ * thread. The unread bytes count double, because the pipe's pages may be only half full. */
+static bool fits_in_pipe(const struct printout *printout) {
+#ifdef F_SETPIPE_SZ
+    enum { PIPE_SIZE = 1024 * 1024, MARGIN = 128 * 1024 };
+    static int capacity; /* 0 before the first try, and -1 if that failed */
+    if (capacity == 0 && printout->out_size >= PRINTOUT_FULL) {
+        capacity = fcntl(STDOUT_FILENO, F_GETPIPE_SZ);
+        if (capacity < PIPE_SIZE)
+            capacity = fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
+    }
+    int unread;
+    return capacity > 0 && ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 &&
+           2 * (size_t)unread + printout->out_size + MARGIN <= (size_t)capacity;
+#else
+    (void)printout;
+    return false;
+#endif
+}
+
 static bool must_wait_for_reader(const struct printout *printout) {
     static bool known, out_has_reader, err_has_reader;
     if (!known) {
@@ -78,17 +100,8 @@ static bool must_wait_for_reader(const struct printout *printout) {
         err_has_reader = has_reader(STDERR_FILENO);
         known = true;
     }
-    return (printout->out_size > 0 && out_has_reader) || (printout->err_size > 0 && err_has_reader);
-}
-
-/* A pipe of 64 KiB makes the writer and the reader sleep and wake several times for each printout.
- * Linux can enlarge a pipe. On anything that is not a pipe, the calls fail and change nothing. */
-static void enlarge_pipe(void) {
-#ifdef F_SETPIPE_SZ
-    enum { PIPE_SIZE = 512 * 1024 };
-    if (fcntl(STDOUT_FILENO, F_GETPIPE_SZ) < PIPE_SIZE)
-        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
-#endif
+    return (printout->out_size > 0 && out_has_reader && !fits_in_pipe(printout)) ||
+           (printout->err_size > 0 && err_has_reader);
 }
 
 /* With no reader to wait for, the caller's own write is faster. And if the system refuses us a
@@ -100,8 +113,6 @@ bool writer_start(struct printout *printout, struct run_result *result, void (*d
     if (!has_thread && signals_start_thread(&thread, write_printouts, ioloop_instance()) != 0)
         return false;
     has_thread = true;
-    if (printout->out_size >= PRINTOUT_FULL)
-        enlarge_pipe();
     job = (struct job){printout, result, done, arg};
     tell_thread(&has_job);
     return true;

@@ -1,5 +1,4 @@
-/* Starts a round on each beat, words the lines of --log, and decides when the last one has ended.
- */
+/* Starts a round on each beat, makes the lines of --log, and stops after the last round. */
 #include "monitor.h"
 
 #include "clock.h"

@@ -18,10 +18,9 @@ struct monitor {
     struct ioloop *loop;
     struct periodic *beat;
     struct scheduler scheduler;
-    long rounds; /* begun so far */
-    enum status
-        log_status;      /* with --log: that of the round's first URL, in argument order, to fail */
-    size_t failed_index; /* that URL */
+    long rounds;            /* begun so far */
+    enum status log_status; /* with --log: the round's first failure, in argument order */
+    size_t failed_index;    /* its URL */
     bool told_of_dropped_beats;
 };
 

@@ -22,7 +22,7 @@ foreach(file IN LISTS inside)
   target_link_options(faults_inside INTERFACE ${wrapped})
 endforeach()
 
-add_executable(faults main.c workload.c judge.c)
+add_executable(faults main.c)
 target_link_libraries(faults PRIVATE harness_kit fault)
 add_scenario_tests(faults LABELS faults)
 

@@ -1,11 +1,301 @@
 /* Fault injection: for each fault in the catalogue and for every N, runs a workload in which the
  * Nth such call fails, and has the judge look at the result. */
+#include "kit.h"
 #include "protocol.h"
-#include "workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define CHUNKED "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1a\r\n" LOWER "\r\n"
+#define COUNTED "HTTP/1.1 200 OK\r\nContent-Length: 26\r\n\r\n" UPPER
+
+/* ---- The workloads ----
+ *
+ * A workload is one whole run of a stage. A fault can keep any request from being sent, so no reply
+ * waits at a barrier for another. */
+
+enum { TARGET_COUNT = 2 };
+
+/* No byte occurs twice in the bodies, so any piece of the output can be traced to its place. */
+struct target {
+    const char *url, *body;
+};
+
+struct workload {
+    struct command command;
+    struct target targets[TARGET_COUNT];
+    int rounds;
+    bool times_out;      /* every URL does, even with no fault */
+    const char *edited;  /* this file is touched after the first round, and SIGTERM ends the run */
+    const char *reaches; /* a call that it is there to exercise */
+};
+
+static const char *serve(const char *host, struct script script) {
+    static struct server *server;
+    if (!server)
+        server = server_start();
+    const char *port_and_path = strrchr(server_script(server, script), ':');
+    return format("http://%s%s", host, port_and_path);
+}
+
+static struct workload make(const char *first_url, const char *second_url, const char *const *extra,
+                            const char *reaches) {
+    struct args args = {0};
+    args_add_all(&args, ARGS(first_url, "--urls", "urls"));
+    args_add_all(&args, extra);
+    temp_file("urls", format("# a comment\n%s\n", second_url));
+    struct command command = {
+        .program = bin_path(format("faulty_stage%d", tested_stage())),
+        .args = args.items,
+        .cwd = temp_dir(),
+        .is_tool = true, /* it audits itself, and the judge reads all that it says */
+    };
+    if (!lookups_can_be_faked(command.program))
+        skip("the program does not load the stand-in for getaddrinfo");
+    return (struct workload){.command = with_fake_lookups(command),
+                             .targets = {{first_url, LOWER}, {second_url, UPPER}},
+                             .rounds = 1,
+                             .reaches = reaches};
+}
+
+/* The first URL's first address refuses and its reply pauses, so the second waits in the spool. */
+static struct workload fetching(const char *const *extra, const char *reaches) {
+    struct script paused = {CHUNKED "0\r\n\r\n", .split = sizeof CHUNKED - 10, .pause = 0.002};
+    return make(serve(format("first-%d.test", net_closed_port()), paused),
+                serve("127.0.0.1", (struct script){.bytes = COUNTED}), extra, reaches);
+}
+
+/* A list file, a lookup, two addresses and the spool. */
+static struct workload workload_fetch(void) {
+    return fetching(ARGS("--max-time", "3600"), tested_stage() == 1 ? "setsockopt" : "pread");
+}
+
+static struct workload workload_traced(void) {
+    struct workload workload = workload_fetch();
+    struct args env = {0};
+    args_add_all(&env, workload.command.env);
+    args_add(&env, "IOLOOP_TRACE=1");
+    workload.command.env = env.items;
+    return workload;
+}
+
+/* A silent server and a slow lookup. */
+static struct workload workload_deadline(void) {
+    struct script endless = {CHUNKED, .ending = THEN_STAY_OPEN};
+    struct script cut = {COUNTED, sizeof COUNTED - 10, .ending = THEN_STAY_OPEN};
+    struct workload workload = make(serve("127.0.0.1", endless), serve("slow-15.test", cut),
+                                    ARGS("--max-time", "0.01"), "socket");
+    workload.times_out = true;
+    return workload;
+}
+
+static struct workload workload_rounds(void) {
+    struct workload workload = fetching(ARGS("--every", "0.002", "--count", "3"), "pread");
+    workload.rounds = 3;
+    return workload;
+}
+
+static struct workload reloading(const char *edited, const char *reaches) {
+    struct workload workload =
+        fetching(ARGS("--every", "3600", "--autoreload", "--check-time", "0.003"), reaches);
+    workload.rounds = 2;
+    workload.edited = temp_path(edited);
+    return workload;
+}
+
+static struct workload workload_edit(void) {
+    return reloading("urls", "execv");
+}
+
+static struct workload workload_rebuild(void) {
+    struct workload workload = reloading("program", "access");
+    file_copy(workload.command.program, workload.edited);
+    workload.command.program = workload.edited;
+    return workload;
+}
+
+/* ---- Running one ---- */
+
+struct run {
+    struct process *process;
+    bool hung, was_stopped;
+};
+
+static int complaints_about(const struct process *process, const struct target *target) {
+    return occurrences(process->err.data, format(": %s: ", target->url));
+}
+
+/* A round is over when its last URL is printed or complained of, or when it could not begin. */
+static int rounds_over(const struct workload *workload, const struct process *process) {
+    const struct target *last = &workload->targets[TARGET_COUNT - 1];
+    const char *name = strrchr(workload->command.program, '/') + 1;
+    return occurrences(process->out.data, last->body) + complaints_about(process, last) +
+           occurrences(process->err.data, format("%s: out of memory", name));
+}
+
+static void touch(const char *path) {
+    static time_t when;
+    when++;
+    const struct timespec times[] = {{.tv_sec = when}, {.tv_sec = when}};
+    must(utimensat(AT_FDCWD, path, times, 0) == 0, "utimensat");
+}
+
+/* Plays the user of a reloading monitor, who saves the file again whenever it asks for that. */
+static void steer(const struct workload *workload, struct run *run, int *edits) {
+    int rounds = rounds_over(workload, run->process);
+    if (rounds >= workload->rounds && !run->was_stopped) {
+        process_signal(run->process, SIGTERM);
+        run->was_stopped = true;
+    } else if (rounds > 0 && *edits <= occurrences(run->process->err.data, "the next edit")) {
+        touch(workload->edited);
+        ++*edits;
+    }
+}
+
+/* `settings` are added to the environment. A run that takes over `patience` seconds has hung. */
+static struct run workload_run(const struct workload *workload, const char *const *settings,
+                               double patience) {
+    struct command command = workload->command;
+    struct args env = {0};
+    args_add(&env, "IOLOOP_TRACE");
+    args_add_all(&env, command.env);
+    args_add_all(&env, settings);
+    command.env = env.items;
+
+    struct run run = {.process = process_start(command)};
+    for (int edits = 0; process_is_running(run.process); sleep_seconds(0.001)) {
+        if (seconds_now() > run.process->started + patience) {
+            process_stop(run.process, SIGKILL);
+            run.hung = true;
+        } else if (workload->edited) {
+            steer(workload, &run, &edits);
+        }
+    }
+    return run;
+}
+
+/* ---- The judge ----
+ *
+ * A clean error has a documented exit code and a message, and every byte that is missing from the
+ * output is reported. The judge does not know which fault there was. */
+
+enum { EXIT_TIMED_OUT = 28 };
+
+/* What the program said on standard error. */
+struct account {
+    int messages;
+    int of_rounds; /* those that give up on the rest of a round, and not on one URL */
+    const char *stray;
+};
+
+static struct account read_account(const struct workload *workload, const char *text) {
+    const char *prefix = format("%s: ", strrchr(workload->command.program, '/') + 1);
+    struct account account = {0};
+    for (size_t size; *text; text += size + (text[size] == '\n')) {
+        size = strcspn(text, "\n");
+        if (starts_with(text, NOTE) || starts_with(text, "trace ") ||
+            starts_with(text, "autoreload: "))
+            continue;
+        const char *line = format("%.*s", (int)size, text);
+        if (strstr(line, "beats are dropped")) /* a busy machine can cause that */
+            continue;
+        account.messages++;
+        account.of_rounds += !strstr(line, "http://") || strstr(line, "cannot write output");
+        if (!starts_with(line, prefix) || strstr(line, strerror(0)))
+            account.stray = line;
+    }
+    return account;
+}
+
+static const char *judge_end(struct run run, struct account account) {
+    const struct process *process = run.process;
+    if (run.hung)
+        return "a hang";
+    if (process->signal && !(run.was_stopped && process->signal == SIGTERM))
+        return format("a crash: signal %d", process->signal);
+    const char *finding = strstr(process->err.data, NOTE_WRONG);
+    if (finding)
+        return format("a leak: %.*s", (int)strcspn(finding, "\n"), finding);
+    /* Our SIGTERM can catch a program that has already given up and dropped its handler. */
+    if (!strstr(process->err.data, NOTE_AUDITED) && !(run.was_stopped && account.messages > 0))
+        return "an end that skipped the audit";
+    return account.stray ? format("a message that explains nothing: %s", account.stray) : NULL;
+}
+
+/* The output must be the beginnings of the bodies, in order, round after round. */
+static bool is_in_order(const struct workload *workload, const char *output) {
+    for (int i = 0; i < workload->rounds * TARGET_COUNT; i++) {
+        for (const char *body = workload->targets[i % TARGET_COUNT].body; *body && *body == *output;
+             body++)
+            output++;
+    }
+    return *output == '\0';
+}
+
+static const char *judge_output(const struct workload *workload, const struct process *process,
+                                struct account account) {
+    if (process->out.size != strlen(process->out.data) || !is_in_order(workload, process->out.data))
+        return "output that is garbled, repeated or out of order";
+    if (account.of_rounds > 0 && process->exit_code > 0)
+        return NULL; /* it gave up altogether, and said so */
+    for (const struct target *target = workload->targets; target < workload->targets + TARGET_COUNT;
+         target++) {
+        int missing = workload->rounds - occurrences(process->out.data, target->body);
+        if (missing > complaints_about(process, target) + account.of_rounds)
+            return format("a silent loss of output from %s", target->url);
+    }
+    return NULL;
+}
+
+/* Of several rounds, only the last one decides the exit code. */
+static bool last_round_is_whole(const struct workload *workload, const struct buffer *output) {
+    const char *round = format("%s%s", workload->targets[0].body, workload->targets[1].body);
+    return workload->rounds > 1 && output->size >= strlen(round) &&
+           strcmp(output->data + output->size - strlen(round), round) == 0;
+}
+
+static const char *judge_code(const struct workload *workload, const struct process *process,
+                              struct account account) {
+    static const int documented[] = {2, 6, 7, 23, 27, EXIT_TIMED_OUT, 55, 56};
+    if (process->signal)
+        return NULL;
+    if (process->exit_code == 0)
+        return account.messages == 0 || last_round_is_whole(workload, &process->out)
+                   ? NULL
+                   : "exit code 0 after a failure";
+    for (size_t i = 0; i < COUNT_OF(documented); i++) {
+        if (process->exit_code == documented[i])
+            return account.messages > 0 ? NULL : "a failure with no message";
+    }
+    return format("exit code %d, which no fault explains", process->exit_code);
+}
+
+static bool is_unharmed(const struct workload *workload, const struct process *process,
+                        struct account account) {
+    if (!workload->times_out)
+        return account.messages == 0;
+    return process->exit_code == EXIT_TIMED_OUT && account.messages == TARGET_COUNT &&
+           occurrences(process->err.data, ": timed out\n") == TARGET_COUNT;
+}
+
+/* Returns NULL, or what is wrong. Unless `may_fail`, even a clean error is wrong. */
+static const char *judge(const struct workload *workload, struct run run, bool may_fail) {
+    struct account account = read_account(workload, run.process->err.data);
+    const char *wrong = judge_end(run, account);
+    if (!wrong)
+        wrong = judge_output(workload, run.process, account);
+    if (!wrong)
+        wrong = judge_code(workload, run.process, account);
+    if (!wrong && !may_fail && !is_unharmed(workload, run.process, account))
+        wrong = "an error, where the program should have carried on";
+    return wrong;
+}
 
 /* ---- The catalogue ---- */
 

@@ -1,7 +1,10 @@
-/* The options of stage 1, usage errors, and the exit code of a run with several URLs. */
+/* The command line: options, usage errors, the exit code, and URLs as people really write them. */
 #include "fetcher.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* ---- Options ---- */
 
 static const char *one_url(void) {
     expect_success(RUN(url("/hello")), "/hello\n", "print the body, and not the head");
@@ -145,32 +148,6 @@ static const char *lone_options(void) {
     return OK;
 }
 
-/* ---- Which stage is the first to take each option ---- */
-
-/* A stage that takes the options goes on to the URL, and fails with another code than "usage". */
-static const char *try_options(const char *const *options) {
-    struct args args = {0};
-    args_add_all(&args, options);
-    args_add(&args, refusing_url());
-    return process_run(fetcher(args.items))->exit_code == EXIT_USAGE ? "refused" : "taken";
-}
-
-static const char *parallel_max(void) {
-    return try_options(ARGS("--parallel-max", "1"));
-}
-
-static const char *every(void) {
-    return try_options(ARGS("--every", "1", "--count", "1"));
-}
-
-static const char *log_option(void) {
-    return try_options(ARGS("--log"));
-}
-
-static const char *autoreload(void) {
-    return try_options(ARGS("--every", "1", "--count", "1", "--autoreload"));
-}
-
 const struct scenario command_line[] = {
     {"one-url", "sends GET with Connection: close, and prints the body", one_url, EVERY_STAGE(OK)},
     {"include", "-i prints each head before its body", include, EVERY_STAGE(OK)},
@@ -187,12 +164,192 @@ const struct scenario command_line[] = {
      EVERY_STAGE(OK)},
     {"lone-options", "so is an option without the one that it depends on", lone_options,
      EVERY_STAGE(OK)},
-    {"option-parallel-max", "--parallel-max comes with stage 2", parallel_max,
-     .outcomes = {"refused", "taken"}},
-    {"option-every", "--every and --count come with stage 4", every,
-     .outcomes = {[2] = "refused", "taken"}},
-    {"option-log", "--log comes with stage 4", log_option, .outcomes = {[2] = "refused", "taken"}},
-    {"option-autoreload", "--autoreload comes with stage 5", autoreload,
-     .outcomes = {[3] = "refused", "taken"}},
+    {0},
+};
+
+/* ---- URLs and lists of URLs ---- */
+
+static void expect_host(struct server *server, size_t index, const char *host) {
+    expect_contains("the request", server_request(server, index).head,
+                    format("\r\nHost: %s:%d\r\n", host, server_port(server)),
+                    "Host repeats the URL's host and port");
+}
+
+static const char *url_forms(void) {
+    const char *host = format("127.0.0.1:%d", server_port(web()));
+    struct process *run = RUN(format("http://%s", host), format("%s/p", host),
+                              format("HTTP://%s/p?k=v#frag", host), format("http://%s?k=v", host));
+    expect_success(run, "/\n/p\n/p?k=v\n/?k=v\n",
+                   "the scheme is optional, the path is / by default, and a fragment is not sent");
+    for (size_t i = 0; i < 4; i++)
+        expect_host(web(), i, "127.0.0.1");
+    return OK;
+}
+
+static const char *ipv6(void) {
+    struct server *server = server_start_ipv6();
+    if (!server)
+        skip("this machine has no ::1");
+    expect_success(RUN(server_url(server, "/")), "/\n", "getaddrinfo takes the host without [ ]");
+    expect_host(server, 0, "[::1]");
+    return OK;
+}
+
+static const char *non_ascii(void) {
+    expect_success(RUN(url("/caf\xc3\xa9"), url("/a%20b")), "/caf%C3%A9\n/a%20b\n",
+                   "bytes outside ASCII are percent-encoded, and a % is left alone");
+    return OK;
+}
+
+/* Nothing is sent for the URL, and the one after it is fetched all the same. */
+static struct process *expect_refused(const char *address, int code) {
+    size_t before = server_connections(web());
+    struct process *run = process_run(offline(fetcher(ARGS(address, url("/next")))));
+    expect_failure(run, code, "/next\n", "check a URL before using any part of it");
+    expect_number("the number of connections", (long)(server_connections(web()) - before), 1,
+                  "nothing may be sent for a URL that is refused");
+    return run;
+}
+
+static const char *bad_port(void) {
+    int port = server_port(web());
+    expect_refused(format("http://127.0.0.1:%dx/", port), EXIT_BAD_URL);
+    expect_refused(format("http://127.0.0.1:%d/", 65536 + port), EXIT_BAD_URL);
+    expect_refused("http://127.0.0.1:65536/", EXIT_BAD_URL);
+    return OK;
+}
+
+static const char *no_host(void) {
+    expect_refused("http:///p", EXIT_BAD_URL);
+    expect_refused(url_at("", "/p"), EXIT_BAD_URL);
+    return OK;
+}
+
+static const char *control_characters(void) {
+    const char *cause = "control characters are escaped wherever a URL is printed";
+    expect_refused(url("/a b"), EXIT_BAD_URL);
+    expect_refused(url("/a\nX-Added:1"), EXIT_BAD_URL);
+    expect_lacks("the message", expect_refused(url("/a\rb"), EXIT_BAD_URL)->err.data, "\r", cause);
+
+    struct process *run = RUN("--summary", url("/a\tb\r\n\033[2J"));
+    expect_exit(run, EXIT_BAD_URL, NULL);
+    expect_number("the number of tabs in the summary", occurrences(run->out.data, "\t"), 3, cause);
+    expect_number("the number of lines in it", occurrences(run->out.data, "\n"), 1, cause);
+    expect_true(!strpbrk(run->out.data, "\r\033") && !strpbrk(run->err.data, "\r\033"),
+                "no raw CR or ESC in the summary or the message", cause);
+    return OK;
+}
+
+static const char *long_url(void) {
+    enum { LIMIT = 32 * 1024 };
+    const char *path = format("/%s", repeated("x", LIMIT - strlen(url("/"))));
+    expect_case("a URL of just 32 KiB");
+    expect_success(RUN(url(path)), format("%s\n", path), NULL);
+    expect_case("one byte more");
+    expect_refused(format("%sx", url(path)), EXIT_BAD_URL);
+    return OK;
+}
+
+static const char *password(void) {
+    const char *address = url_at("alice:s3cret@127.0.0.1", "/");
+    const char *cause = "the password must be masked wherever the URL is printed";
+    struct process *run = expect_refused(address, EXIT_BAD_URL);
+    expect_lacks("the message", run->err.data, "s3cret", cause);
+    expect_mention(run, ARGS("user", "password", "credential"));
+    expect_lacks("the summary", RUN("--summary", address)->out.data, "s3cret", cause);
+    return OK;
+}
+
+static const char *other_schemes(void) {
+    int port = server_port(web());
+    expect_mention(expect_refused(format("https://127.0.0.1:%d/", port), EXIT_NOT_HTTP),
+                   ARGS("tls", "ssl"));
+    expect_refused(format("ftp://127.0.0.1:%d/", port), EXIT_NOT_HTTP);
+    return OK;
+}
+
+static const char *untidy_list(void) {
+    const char *a = url("/a"), *b = url("/b");
+    const struct {
+        const char *name, *text;
+    } cases[] = {
+        {"CRLF", format("%s\r\n\r\n# note\r\n%s\r\n", a, b)},
+        {"a UTF-8 byte order mark", format("\xef\xbb\xbf%s\n%s\n", a, b)},
+        {"padding", format("  %s \t\n \n\t%s  \n", a, b)},
+        {"no final newline", format("%s\n%s", a, b)},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_case("a list with %s", cases[i].name);
+        const char *list = temp_file("urls", cases[i].text);
+        expect_success(process_run(offline(fetcher(ARGS("--urls", list)))), "/a\n/b\n",
+                       "what an editor adds unseen is no part of a URL");
+    }
+    return OK;
+}
+
+static const char *utf16_list(void) {
+    struct buffer text = {0};
+    buffer_add(&text, "\xff\xfe", 2);
+    for (const char *c = copies_of_url("/a", 1); *c; c++)
+        buffer_add(&text, (char[]){*c, '\0'}, 2);
+    file_write(temp_path("urls"), text.data, text.size);
+    buffer_free(&text);
+    struct process *run = process_run(offline(fetcher(ARGS("--urls", temp_path("urls")))));
+    expect_failure(run, EXIT_USAGE, "", "a NUL byte ends a C string without a sound");
+    expect_mention(run, ARGS("nul", "utf-16", "zero byte"));
+    return OK;
+}
+
+/* The URL at the end shows that the list is refused for its size, and before it is all read. */
+static const char *endless_list(void) {
+    if (valgrind_is_on())
+        skip("16 MiB take too long under Valgrind");
+    for (const char *const *piece = ARGS("abcdefgh", "\n\n\n\n\n\n\n\n", "#abcdef\n"); *piece;
+         piece++) {
+        const char *text = format("%s\n%s\n", repeated(*piece, 2 * 1024 * 1024 + 1), url("/a"));
+        struct process *run = RUN("--urls", temp_file("urls", text));
+        expect_failure(run, EXIT_USAGE, "", "input with no URL in it must not be read for ever");
+        expect_mention(run, ARGS("16 mib"));
+    }
+    expect_case("a long line within the limit");
+    const char *text = format("%s\n%s\n", repeated("a", 1 << 20), url("/a"));
+    expect_failure(RUN("--urls", temp_file("urls", text)), EXIT_BAD_URL, "/a\n", NULL);
+    return OK;
+}
+
+static const char *unicode_blanks(void) {
+    for (const char *const *blank = ARGS("\u3000", "\u2003\u202f", "\u200e\u00a0"); *blank;
+         blank++) {
+        const char *padded = format("%s%s%s", *blank, url("/a"), *blank);
+        const char *list = temp_file("urls", format("%s\n%s\n%s# note", padded, *blank, *blank));
+        expect_success(process_run(offline(fetcher(ARGS(padded, "--urls", list)))), "/a\n/a\n",
+                       "a blank around a URL is no part of it, in an argument or in a list");
+    }
+    expect_success(RUN(url("/a\u3000b\u3001")), "/a%E3%80%80b%E3%80%81\n",
+                   "only blanks at the ends go");
+    return OK;
+}
+
+const struct scenario urls[] = {
+    {"url-forms", "no path, no scheme, capitals, a query and a fragment", url_forms,
+     EVERY_STAGE(OK)},
+    {"ipv6", "http://[::1]:PORT/ connects, and Host keeps the brackets", ipv6, EVERY_STAGE(OK)},
+    {"non-ascii", "bytes outside ASCII are percent-encoded, once", non_ascii, EVERY_STAGE(OK)},
+    {"bad-port", "80x and 65536 are exit 3, with nothing sent", bad_port, EVERY_STAGE(OK)},
+    {"no-host", "so is a URL without a host", no_host, EVERY_STAGE(OK)},
+    {"control-characters", "so are a space, CR and LF, which are printed escaped",
+     control_characters, EVERY_STAGE(OK)},
+    {"long-url", "32 KiB is fetched, and a byte more is exit 3", long_url, EVERY_STAGE(OK)},
+    {"password", "user:password@ is exit 3, and the password is not printed", password,
+     EVERY_STAGE(OK)},
+    {"other-schemes", "https is exit 1, and is never tried as plain text", other_schemes,
+     EVERY_STAGE(OK)},
+    {"untidy-list", "CRLF, a BOM, padding and no final newline change nothing", untidy_list,
+     EVERY_STAGE(OK)},
+    {"utf16-list", "a list with NUL bytes is exit 2, naming the cause", utf16_list,
+     EVERY_STAGE(OK)},
+    {"endless-list", "so is 16 MiB of a list with no URL", endless_list, ON_STAGE(1, OK)},
+    {"unicode-blanks", "U+3000 and other blanks around a URL are dropped", unicode_blanks,
+     ON_STAGE(1, OK)},
     {0},
 };

@@ -70,6 +70,9 @@ double patience_for(const char *if_so);
 /* Lets requests at /hold go on as they come, until the program ends. */
 void release_until_it_ends(struct process *run);
 
+/* Sends SIGSTOP or SIGTSTP, and waits until the program has stopped. */
+void suspend(struct process *run, int signal);
+
 /* The lines on standard error so far. This, expect_success and expect_failure overlook the message
  * about dropped beats, which a busy machine can cause. */
 int count_messages(const struct process *run);
@@ -92,5 +95,35 @@ const char *body_of_size(size_t size);
 
 /* Accepts a connection on a listener from net_listen, for a scenario that is its own server. */
 int accept_client(int listener);
+int accept_request(int listener); /* the same, and then reads the request */
+
+/* ---- Monitors ----
+ *
+ * Scenarios count reloads without reading the program's messages. A monitor runs a round as soon as
+ * it starts. So if its rounds are an hour apart, every round after the first is a reload. */
+
+/* A program in bin/ that takes a monitor's place, says how it was started, and exits. */
+#define SUCCESSOR "harness_successor"
+
+/* The program with --autoreload, quick checks, rounds an hour apart, and then these arguments,
+ * which may set --every or --check-time again. */
+struct command monitor(const char *const *args);
+
+/* Starts it, and waits for the first line of output. */
+struct process *start_monitor(struct command command);
+
+/* Sends SIGTERM, and fails unless the monitor dies by that signal. */
+void stop_monitor(struct process *run);
+
+/* Waits until the output has this many lines, allows time for another, and expects none. */
+void expect_rounds(struct process *run, int count, const char *cause);
+
+/* These put a file into the temporary folder in one step, by renaming, and return its full name. */
+const char *save(const char *name, const char *bytes, size_t size);
+const char *save_list(const char *path); /* the file "urls", holding one URL */
+const char *install(const char *program, const char *name);
+
+/* The process became SUCCESSOR, with the same PID. */
+void expect_successor(struct process *run);
 
 #endif

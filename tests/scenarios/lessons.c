@@ -1,6 +1,6 @@
 /* The scenarios that tell the stages apart. Each returns a word for what it saw, and the table at
  * the end says which word each stage must earn, weak or strong. */
-#include "monitor.h"
+#include "fetcher.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The scenarios that run mini.c beside the reference, outside the lessons. They show what the two
  * do alike, and each weakness that a reference starts from. */
-#include "monitor.h"
+#include "fetcher.h"
 
 #include <signal.h>
 #include <stdio.h>

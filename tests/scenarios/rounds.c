@@ -1,6 +1,6 @@
 /* --every and --count. That the beat does not drift takes a fake clock to prove, so it is left to
  * the unit tests. */
-#include "monitor.h"
+#include "fetcher.h"
 
 #include <limits.h>
 #include <regex.h>
@@ -43,10 +43,7 @@ static struct process *run_two_rounds(const char *first, const char *second) {
     struct process *run = START("--every", "0.01", "--count", "2",
                                 format("http://127.0.0.1:%d/", net_port(listener)));
     for (const char *const *reply = ARGS(first, second); *reply; reply++) {
-        int client = accept_client(listener);
-        struct buffer request = {0};
-        net_receive_until(client, &request, "\r\n\r\n");
-        buffer_free(&request);
+        int client = accept_request(listener);
         net_send_text(client, *reply);
         close(client);
     }

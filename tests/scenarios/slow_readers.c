@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define LIMIT_SECONDS 0.8
@@ -106,6 +105,25 @@ static const char *fetching_while_paused(void) {
     expect_text("the output", read_to_end(full), "/a\n/b\n", NULL);
     expect_success(run, "", NULL);
     return went_on ? "goes on" : "stalls";
+}
+
+/* The pipe starts empty, and the first body fills it. The third URL starts when the second ends. */
+static const char *pipe_fills_up(void) {
+    enum { BIG = 8000000 };
+    int ends[2];
+    must(pipe(ends) == 0, "pipe");
+    struct full_pipe output = {ends[0], ends[1], 0};
+    struct process *run = start_into(
+        output,
+        fetcher(ARGS("--parallel-max=2", url(format("/bytes/%d", BIG)), url("/hold"), url("/c"))));
+    server_await(web(), 2, NULL);
+    allow_time();
+    server_release(web());
+    server_await(web(), 3, "a write that may not fit in the pipe belongs on the other thread");
+    expect_text("the output", read_to_end(output), format("%s/hold\n/c\n", body_of_size(BIG)),
+                NULL);
+    expect_success(run, "", NULL);
+    return OK;
 }
 
 static const char *nonblocking_output(void) {
@@ -230,21 +248,12 @@ static const char *reload_with_paused_reader(void) {
 
 /* ---- Ctrl-Z or SIGSTOP, and fg after the deadline ---- */
 
-static void stop(struct process *run, int signal) {
-    process_signal(run, signal);
-    siginfo_t about; /* WNOWAIT leaves an exit for process_wait to find */
-    must(waitid(P_PID, (id_t)run->pid, &about, WSTOPPED | WEXITED | WNOWAIT) == 0, "waitid");
-}
-
 /* Starts the program against a server of the scenario's own, and stops it once it has asked. */
 static struct process *stop_after_request(int *client) {
     int listener = net_listen(AF_INET);
     struct process *run = START(LIMIT, format("http://127.0.0.1:%d/", net_port(listener)));
-    *client = accept_client(listener);
-    struct buffer request = {0};
-    net_receive_until(*client, &request, "\r\n\r\n");
-    buffer_free(&request);
-    stop(run, SIGSTOP);
+    *client = accept_request(listener);
+    suspend(run, SIGSTOP);
     return run;
 }
 
@@ -278,7 +287,7 @@ static const char *time_before_ctrl_z(void) {
     server_await(web(), 1, NULL);
     for (int stops = 0; stops < 2; stops++) {
         sleep_seconds(0.1);
-        stop(run, SIGTSTP);
+        suspend(run, SIGTSTP);
         outlast_the_limit();
         process_signal(run, SIGCONT);
     }
@@ -294,7 +303,7 @@ static const char *stopped_in_lookup(void) {
     struct process *run =
         process_start(needing_lookups(fetcher(ARGS(LIMIT, url_at("held.test", "/a")))));
     WAIT_UNTIL(lookup_has_begun("held.test"), "a lookup", NULL);
-    stop(run, SIGSTOP);
+    suspend(run, SIGSTOP);
     lookups_release();
     outlast_the_limit();
     process_signal(run, SIGCONT);
@@ -321,6 +330,8 @@ const struct scenario slow_readers[] = {
     {"fetching-while-paused", "is the next URL fetched while the reader pauses?",
      fetching_while_paused, .outcomes = {NULL, "stalls", "goes on", "goes on", "goes on"},
      .cause = "a write blocks; from stage 3 on, it runs on another thread"},
+    {"pipe-fills-up", "it is, even after a large body has filled the pipe", pipe_fills_up,
+     ON_STAGE(3, OK)},
     {"nonblocking-output", "a non-blocking standard output gets every byte", nonblocking_output,
      EVERY_STAGE(OK)},
     {"nonblocking-errors", "so does a non-blocking standard error", nonblocking_errors,

@@ -10,6 +10,7 @@ add_subdirectory(harness) # first: the others use its library and add_scenario_t
 add_subdirectory(scenarios)
 add_subdirectory(fake_clock)
 add_subdirectory(unit)
+add_subdirectory(explorer)
 add_subdirectory(fuzz)
 add_subdirectory(tools/tour)
 add_subdirectory(tools/stepper)

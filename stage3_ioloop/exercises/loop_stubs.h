@@ -28,6 +28,7 @@ ioloop_timeout stub_add_timeout(struct ioloop *event_loop, int64_t deadline,
 ioloop_timeout stub_call_later(struct ioloop *event_loop, int64_t delay, ioloop_callback *callback,
                                void *arg, const char *name);
 
+#ifndef EXPLORED /* the explorer of thread orders has stubs of its own */
 #define malloc(...) (fault_for("malloc") ? NULL : malloc(__VA_ARGS__))
 #define calloc(...) (fault_for("malloc") ? NULL : calloc(__VA_ARGS__))
 #define realloc(...) (fault_for("malloc") ? NULL : realloc(__VA_ARGS__))
@@ -41,5 +42,6 @@ ioloop_timeout stub_call_later(struct ioloop *event_loop, int64_t delay, ioloop_
     (fault_for("add_callback") ? -1 : ioloop_add_callback_named(__VA_ARGS__))
 #define ioloop_add_handler_named(...)                                                              \
     (fault_for("add_handler") ? -1 : ioloop_add_handler_named(__VA_ARGS__))
+#endif
 
 #endif

@@ -50,8 +50,11 @@ static void serves(void) {
         clients[i] = ask(server, i % 2 ? "/delay/20" : "/");
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         expect_greeting(clients[i]);
-    expect_true(!net_readable(slow, 0), "no reply yet to /delay/50000", "a timeout ran early");
-    process_stop(server.process, SIGTERM);
+    expect_that(!net_readable(slow, 0), "no reply yet to /delay/50000", "a reply",
+                "a timeout ran early");
+    process_signal(server.process, SIGTERM);
+    close(net_connect(server.port)); /* without step 7, a stop may need something to end the wait */
+    process_wait(server.process);
     close(slow);
     const char *cause = "make the selector in open_loop, and register the waker with it there";
     expect_contains("the trace", buffer_text(&server.process->err), "wait", cause);
@@ -59,10 +62,14 @@ static void serves(void) {
         expect_contains("the recording", file_text(recording), "waker", cause);
 }
 
-#define NO_END "look at `stopping` between turns, and hold no lock while a callback runs"
-#define BLOCKS "both ends of the waker must be non-blocking, and each lock needs its unlock"
-#define FREED "a task is used after it was freed, or a pointer to it was kept while an array grew"
+#define NO_END "look at `stopping` between turns, and check that no list has a cycle"
+#define BLOCKS                                                                                     \
+    "an end of the waker is not non-blocking, or free_loop waits for a count that stays up"
+#define FREED                                                                                      \
+    "a callback's struct is used after it was freed, or a pointer to it was kept while an array "  \
+    "grew"
 #define NO_MEMORY "malloc and realloc can return NULL"
+#define EXPLORED(number) EXPLORED_PART, .step = (number)
 
 const struct part parts[] = {
     {"in-order", in_order, 2, "callbacks run once each, in order", NO_END, FREED, .step = 1},
@@ -82,15 +89,16 @@ const struct part parts[] = {
     {"deadlines", deadlines, 2, "timeouts run at their deadlines, in order",
      "a list has a cycle, or a timeout stays in it after it has run", FREED, .step = 3},
     {"slow-work", slow_work, 1, "time passes while work runs", NO_END, FREED, .step = 3},
-    {"unkind-time", unkind_time, 1, "waits end early, and the clock moves", NO_END, .step = 3},
+    {"uneven-time", uneven_time, 1, "waits end early, and the clock moves", NO_END, .step = 3},
     {"extremes", extremes, 1, "the largest and smallest times, and no memory", NO_END,
      "add times with clock_after, compare before you subtract, and test malloc's result",
      .step = 3},
     {"timeout-turns", timeout_turns, 1, "a timeout's timeout waits for the next turn", NO_END,
      FREED, .step = 3},
 
-    {"removing", removing, 2, "a removed timeout does not run", NULL,
+    {"removing", removing, 1, "a removed timeout does not run", NULL,
      "a handle may be 0 or old, so it cannot be a pointer or an index", .step = 4},
+    {"new-handles", new_handles, 1, "a handle is never used again", EXPLORED(4)},
     {"moving", moving, 1, "a moved timeout runs at its new deadline", NULL,
      "moving must not need memory: use the same struct again", .step = 4},
     {"from-a-timeout", from_a_timeout, 1, "one timeout may remove or move another", NULL,
@@ -99,35 +107,34 @@ const struct part parts[] = {
     {"random-timeouts", random_timeouts, 1, "random changes agree with a model", NULL, FREED,
      .step = 4},
 
-    {"shared-queue", shared_queue, 2, "threads share the queue safely",
-     "each lock needs its unlock", "hold the lock for each use of the queue, even a look",
-     .threads = true, .step = 5},
+    {"shared-queue", shared_queue, 1, "threads share the queue, in any order", EXPLORED(5)},
+    {"no-data-race", no_data_race, 1, "every use of the queue is under the lock", NO_END,
+     "hold the lock for each use of the queue, even a look", .threads = true, .step = 5},
 
-    {"waking", waking, 2, "another thread's callback wakes the loop", BLOCKS, .step = 6},
-    {"while-draining", while_draining, 1, "no wake-up is lost", BLOCKS, .step = 6},
-    {"many-threads", many_threads, 1, "the loop sleeps and wakes for many threads", BLOCKS,
-     "hold the lock for each use of the queue, even a look", .threads = true, .step = 6},
+    {"waking", waking, 1, "another thread's callback wakes the loop", BLOCKS, .threads = true,
+     .step = 6},
+    {"no-lost-wake", no_lost_wake, 2, "no wake-up is lost, in any order", EXPLORED(6)},
+    {"many-threads", many_threads, 1, "the same, with several threads", EXPLORED(6)},
     {"full-waker", full_waker, 1, "a full waker blocks nothing and loses nothing",
-     "the waker blocks, a callback runs under the lock, or each add walks the whole queue",
-     .seconds = 30, .step = 6},
+     "the waker blocks, or each add walks the whole queue", .seconds = 30, .step = 6},
     {"waker-descriptors", waker_descriptors, 1, "the waker is opened and closed with care",
      .step = 6},
-    {"close-after-add", close_after_add, 1, "the loop may be closed as soon as it returns", BLOCKS,
-     "the loop was freed before the thread had finished: write the byte before you unlock",
-     .threads = true, .step = 6},
+    {"close-after-add", close_after_add, 1, "the loop may be closed as soon as it returns",
+     EXPLORED(6)},
 
-    {"signalled", signalled, 2, "a signal just before the wait stops the loop", BLOCKS, .step = 7},
-    {"keeps-errno", keeps_errno, 1, "ioloop_stop leaves errno alone", BLOCKS, .step = 7},
-    {"stopped-by-thread", stopped_by_thread, 1, "another thread may stop the loop", BLOCKS,
+    {"stopped-by-thread", stopped_by_thread, 1, "a stop just before the wait ends it", BLOCKS,
      .threads = true, .step = 7},
+    {"signalled", signalled, 1, "a signal handler may stop the loop at any point", EXPLORED(7)},
+    {"keeps-errno", keeps_errno, 1, "ioloop_stop leaves errno alone", BLOCKS, .step = 7},
+    {"no-lost-stop", no_lost_stop, 1, "no stop is lost, in any order", EXPLORED(7)},
     {"close-after-stop", close_after_stop, 1, "free_loop waits for a stop that is under way",
-     "a count of stops in progress goes up and does not come down",
-     "the loop was freed while a thread was still inside ioloop_stop", .threads = true, .step = 7},
+     EXPLORED(7)},
 
     {"quiet", quiet, 1, "the loop prints nothing", .step = 8},
     {"fetcher", NULL, 2, "stage 3's program passes the harness", .step = 8,
-     .scenarios = "lessons sockets lookups environment endless-drip unused-limit no-spinning "
-                  "parallel-max fetching-while-paused stopped-past-deadline"},
+     .scenarios = "same-output slow-url-first barrier slow-lookup closed-port reset full-disk "
+                  "second-address two-slow-names lookup-deadline late-answer trace unused-limit "
+                  "parallel-max fetching-while-paused"},
     {"server", serves, 2, "hello_server serves many clients, with the trace on", .step = 8,
      .program = "hello_server"},
     {0},

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MS MILLISECOND
+#define OVERFLOWS "add with clock_after, and compare two times before you subtract them"
 
 /* ---- Step 3 ---- */
 
@@ -28,8 +29,9 @@ void deadlines(void) {
 
 static void work_then_set(void *text) {
     fake_clock_advance(50 * MS);
-    expect_true(ioloop_call_later(loop, 10 * MS, note_with_time, text),
-                "ioloop_call_later to return a handle", "return what ioloop_add_timeout returns");
+    expect_that(ioloop_call_later(loop, 10 * MS, note_with_time, text),
+                "ioloop_call_later to return a handle", "0",
+                "return what ioloop_add_timeout returns");
 }
 
 void slow_work(void) {
@@ -46,12 +48,13 @@ void slow_work(void) {
 }
 
 static void expect_not_early(void *deadline) {
-    expect_true(ioloop_clock() >= *(int64_t *)deadline, "no timeout to run before its deadline",
+    expect_that(ioloop_clock() >= *(int64_t *)deadline, "no timeout to run before its deadline",
+                "one that ran early",
                 "a wait can end early, so compare each deadline with the clock");
     note("ran");
 }
 
-void unkind_time(void) {
+void uneven_time(void) {
     open_world();
     expect_case("a timeout is 30 days off, and each wait ends after 7 days");
     int64_t deadline = START + 30 * DAY;
@@ -67,11 +70,41 @@ void unkind_time(void) {
         deadline = ioloop_clock() + delay;
         add_at(deadline - START, expect_not_early, &deadline);
         run();
-        expect_true(occurrences(notes(), "ran") > before, "the loop not to sleep past a deadline",
+        expect_that(occurrences(notes(), "ran") > before, "the loop not to sleep past a deadline",
+                    "a wait with no end",
                     "read the clock once to work out a wait; between two readings it can pass the "
                     "deadline");
     }
     close_world();
+}
+
+static const int64_t extreme_times[] = {INT64_MIN,     INT64_MIN + 1, -1,   0,
+                                        NEVER - START, NEVER - 1,     NEVER};
+static bool is_delay;
+
+static void set_extreme(void *time) {
+    if (is_delay)
+        ioloop_call_later(loop, *(int64_t *)time, note_text, TEXT("x"));
+    else
+        ioloop_add_timeout(loop, *(int64_t *)time, note_text, TEXT("x"));
+}
+
+/* One that is set by a timeout is still there when the loop works out its wait. */
+static void expect_each_extreme(void) {
+    for (size_t i = 0; i < 2 * COUNT_OF(extreme_times); i++) {
+        const int64_t *time = &extreme_times[i / 2];
+        is_delay = i % 2;
+        open_world();
+        expect_case("a timeout sets x with the %s %lld, and y is set for 1 ms",
+                    is_delay ? "delay" : "deadline", (long long)*time);
+        size_t earlier = strlen(notes());
+        add_at(0, set_extreme, time);
+        add_at(MS, note_with_time, "y");
+        run();
+        expect_text("what ran", past_blanks(notes() + earlier),
+                    *time <= 0 ? "x y@1 (sleeps)" : "y@1 (sleeps)", OVERFLOWS);
+        close_world();
+    }
 }
 
 void extremes(void) {
@@ -83,21 +116,21 @@ void extremes(void) {
     ioloop_call_later(loop, -5 * MS, note_with_time, TEXT("c"));
     ioloop_add_timeout(loop, INT64_MIN, note_with_time, TEXT("d"));
     run();
-    expect_notes("what ran, @ which ms", "d@0 c@0 (sleeps)",
-                 "add with clock_after, and compare two times before you subtract them");
+    expect_notes("what ran, @ which ms", "d@0 c@0 (sleeps)", OVERFLOWS);
 
     expect_case("there is no memory");
-    world.is_out_of_memory = true;
+    fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
     int added = 0;
     while (added < 500 && ioloop_call_later(loop, MS, note_text, TEXT("m")))
         added++;
     if (added < 500)
         expect_error("ioloop_call_later", -1, ENOMEM, "leave errno as malloc set it");
-    world.is_out_of_memory = false;
+    fault_clear();
     run();
     expect_number("the number of timeouts that ran", occurrences(notes(), "m"), added,
                   "when there is no memory, return 0 and leave the timeouts as they were");
     close_world();
+    expect_each_extreme();
 }
 
 static void set_itself(void *text) {
@@ -167,14 +200,19 @@ void moving(void) {
     a = add_at(10 * MS, note_with_time, "a");
     b = add_at(20 * MS, note_with_time, "b");
     c = add_at(30 * MS, note_with_time, "c");
-    world.is_out_of_memory = true;
+    fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
     move_to(c, 5 * MS);
     move_to(a, 90 * MS);
     move_to(a, 20 * MS);
-    world.is_out_of_memory = false;
+    fault_clear();
     run();
     expect_notes("what ran, @ which ms", "c@5 b@20 a@20 (sleeps)",
                  "a moved timeout takes its place in the order as a new one would");
+    expect_case("then a is moved to IOLOOP_NEVER, and b to INT64_MIN");
+    CHECK_CALL(ioloop_move_timeout(loop, add_at(DAY, note_text, "a"), IOLOOP_NEVER), OVERFLOWS);
+    CHECK_CALL(ioloop_move_timeout(loop, add_at(DAY, note_text, "b"), INT64_MIN), OVERFLOWS);
+    run();
+    expect_notes("what ran", "c@5 b@20 a@20 (sleeps) b (sleeps)", OVERFLOWS);
     expect_error("moving a timeout that has run", ioloop_move_timeout(loop, a, START), ENOENT,
                  "if the handle is not found, set errno and return -1");
     close_world();
@@ -218,18 +256,67 @@ void from_a_timeout(void) {
     close_world();
 }
 
+static size_t largest_block;
+
+static int watch_block_size(struct fault_call *call) {
+    largest_block = call->size > largest_block ? call->size : largest_block;
+    return 0;
+}
+
 void flat_memory(void) {
     open_world();
     expect_case("50,000 timeouts are set for an hour from now, and each is removed at once");
     add_at(SECOND, note_text, "a");
-    long blocks = blocks_in_use();
-    size_t largest = largest_block();
+    long blocks = fault_blocks_in_use();
+    fault_set_hook(watch_block_size);
     for (int i = 0; i < 50000; i++) {
         ioloop_remove_timeout(loop, add_at(3600 * SECOND, note_text, "removed"));
-        expect_true(blocks_in_use() < blocks + 2000 && largest_block() < largest + 200000,
-                    "the loop's memory not to grow",
+        expect_that(fault_blocks_in_use() < blocks + 2000 && largest_block < 200000,
+                    "the loop's memory not to grow", "more and more",
                     "a removed timeout is only marked, and keeps its memory until its deadline");
     }
+    close_world();
+}
+
+/* Nobody can wait for 2^32 timeouts. So this finds each 32-bit number that goes up by one with
+ * every timeout, and moves it on to just before it would wrap round. */
+static struct counter { uint32_t *address, first_value; } counters[64];
+static size_t counter_count;
+
+static void note_counter(const void *address, size_t size) {
+    if (size == sizeof(uint32_t) && counter_count < COUNT_OF(counters))
+        counters[counter_count++].address = (uint32_t *)address;
+}
+
+static void expect_new_handles(ioloop_timeout first, int count) {
+    for (int i = 0; i < count; i++) {
+        ioloop_timeout handle = ioloop_add_timeout(loop, START, note_text, NULL);
+        expect_that(
+            handle && handle != first, "each handle to be new, and not 0",
+            handle ? "the first one again" : "0",
+            "the counter has wrapped round: keep it in an ioloop_timeout, which has 64 bits");
+        ioloop_remove_timeout(loop, handle);
+    }
+}
+
+void new_handles(void) {
+    enum { ROUNDS = 70000 };
+    explore_watch_writes(NULL);
+    open_world();
+    expect_case("timeouts are set and removed, one after another, over 4,000,000,000 times");
+    ioloop_timeout first = add_at(0, note_text, NULL);
+    ioloop_remove_timeout(loop, first);
+    explore_watch_writes(note_counter);
+    expect_new_handles(first, 1);
+    explore_watch_writes(NULL);
+    for (size_t i = 0; i < counter_count; i++)
+        counters[i].first_value = *counters[i].address;
+    expect_new_handles(first, ROUNDS);
+    for (size_t i = 0; i < counter_count; i++) {
+        if (*counters[i].address - counters[i].first_value == ROUNDS)
+            *counters[i].address = UINT32_MAX - 3;
+    }
+    expect_new_handles(first, 2000);
     close_world();
 }
 
@@ -272,8 +359,10 @@ static void change_at_random(int count) {
 
 static void follow_model(void *arg) {
     struct modelled *one = arg;
-    expect_true(one->order, "only timeouts that are set to run", "one was removed, or ran twice");
-    expect_true(one == next_in_model(), "timeouts to run by deadline, and then in the order set",
+    expect_that(one->order, "only timeouts that are set to run", "one that is not set",
+                "one was removed, or ran twice");
+    expect_that(one == next_in_model(), "timeouts to run by deadline, and then in the order set",
+                "one that ran too soon",
                 "removing or moving one timeout has lost another, or spoilt the order");
     expect_number("how many ns late a timeout ran", ioloop_clock() - one->deadline, 0,
                   "the wait is not worked out from the earliest deadline that is left");
@@ -291,8 +380,8 @@ void random_timeouts(void) {
         changes_left = 600;
         change_at_random(100);
         run();
-        expect_true(!next_in_model(), "every timeout that is still set to run",
-                    "removing or moving one timeout has lost another");
+        expect_that(!next_in_model(), "every timeout that is still set to run",
+                    "one that never ran", "removing or moving one timeout has lost another");
         close_world();
     }
 }

@@ -54,7 +54,8 @@ void next_turn(void) {
     add(note_and_stop, "stop");
     add(note_text, "b");
     run();
-    expect_true(occurrences(notes(), "b") == 1, "b to run, as it is part of the same turn",
+    expect_that(occurrences(notes(), "b") == 1, "b to run, as it is part of the same turn",
+                "that it did not run once",
                 "look at `stopping` between turns, and not between callbacks");
     expect_notes("what ran", "a stop b",
                  "c and d belong to the next turn: take the whole queue before running any of it");
@@ -70,11 +71,11 @@ void early_stop(void) {
     add(note_and_stop, "a");
     ioloop_stop(loop);
     ioloop_stop(loop);
-    expect_true(ioloop_stopping(loop), "ioloop_stopping to be true", "set `stopping`");
+    expect_that(ioloop_stopping(loop), "ioloop_stopping to be true", "false", "set `stopping`");
     run();
     expect_notes("what ran", "",
                  "look at `stopping` before the first turn, and clear it only on the way out");
-    expect_true(!ioloop_stopping(loop), "ioloop_stopping to be false after the run",
+    expect_that(!ioloop_stopping(loop), "ioloop_stopping to be false after the run", "true",
                 "clear `stopping` when the run ends");
     run();
     expect_notes("what ran after a second start", "a", "one run obeys all the stops so far");
@@ -82,7 +83,8 @@ void early_stop(void) {
 }
 
 static void misuse_from_inside(void *text) {
-    expect_true(ioloop_running(loop), "ioloop_running to be true in a callback", GIVEN_CODE);
+    expect_that(ioloop_running(loop), "ioloop_running to be true in a callback", "false",
+                GIVEN_CODE);
     expect_error("ioloop_start in a callback", ioloop_start(loop), EBUSY, GIVEN_CODE);
     ioloop_close(loop);
     note_and_stop(text);
@@ -108,13 +110,13 @@ void closing(void) {
 void no_memory(void) {
     open_for_step_1();
     add(expect_place, &places[0]);
-    world.is_out_of_memory = true;
+    fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
     int added = 1, result = 0;
     while (added < MANY && (result = ioloop_add_callback(loop, expect_place, &places[added])) == 0)
         added++;
     if (result != 0)
         expect_error("ioloop_add_callback with no memory", result, ENOMEM, "return -1");
-    world.is_out_of_memory = false;
+    fault_clear();
     add(note_and_stop, "stop");
     run();
     expect_number("the number of callbacks that ran", next_place, added,
@@ -200,8 +202,8 @@ void sleeping(void) {
     expect_case("then callback a adds one that stops the loop");
     add(add_next, "a");
     run();
-    expect_true(occurrences(notes(), "stop") == 1, "the second callback to run with no sleep",
-                "if a callback is in the queue, wait for 0 ns");
+    expect_that(occurrences(notes(), "stop") == 1, "the second callback to run with no sleep",
+                "that the loop slept", "if a callback is in the queue, wait for 0 ns");
     expect_notes("what happened", "(sleeps) a stop", "do not sleep once `stopping` is set");
     expect_number("the number of waits with a time limit", world.sleeps, 0,
                   "wait for 0 ns or for SELECTOR_FOREVER, and nothing in between");

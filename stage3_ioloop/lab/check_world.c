@@ -1,29 +1,16 @@
 /* Stands between the learner's loop and the system. */
 #include "check_world.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 /* No part has work for this many turns. Draining a full pipe byte by byte takes 65,536. */
 enum { WAITS_MAX = 100000 };
 
 struct ioloop *loop;
 struct world world;
-_Thread_local struct this_thread this_thread;
 
 static int descriptors_before, waits;
 static bool was_stopped;
-
-static void call_once(void (**hook)(void)) {
-    void (*call)(void) = *hook;
-    if (call) {
-        *hook = NULL;
-        call();
-    }
-}
 
 /* ---- Waiting ---- */
 
@@ -40,16 +27,17 @@ static int stop_the_sleeper(struct selector *selector) {
 }
 
 static int fake_wait(struct selector *selector, int64_t timeout) {
-    if (!world.sleep && ++waits > WAITS_MAX)
+    if (++waits > WAITS_MAX)
         expect_failed("the loop to sleep when it has nothing to do", "turn after turn, with no end",
                       timeout == 0 ? "it waits for 0 ns, though no work is queued or due"
                       : timeout > 0 && fake_clock_real_wait(selector, 0) == 0
                           ? "with no work at all, wait for SELECTOR_FOREVER"
                           : "a descriptor stays ready: call selector_dispatch, and (from step 6) "
                             "empty the waker");
-    call_once(&world.once_before_wait);
-    if (world.before_each_wait)
-        world.before_each_wait();
+    void (*hook)(void) = world.once_before_wait;
+    world.once_before_wait = NULL;
+    if (hook)
+        hook();
     if (world.wait_error) {
         errno = world.wait_error;
         world.wait_error = 0;
@@ -59,7 +47,7 @@ static int fake_wait(struct selector *selector, int64_t timeout) {
     if (ready != 0 || timeout == 0)
         return ready;
     if (timeout < 0 || timeout > 1000 * DAY)
-        return world.sleep ? world.sleep(selector) : stop_the_sleeper(selector);
+        return stop_the_sleeper(selector);
     world.sleeps++;
     fake_clock_advance(timeout < world.longest_wait ? timeout : world.longest_wait);
     return 0;
@@ -78,12 +66,17 @@ void open_world(void) {
                       "open_loop takes a call that worked for one that failed");
 }
 
+void expect_own_descriptors_closed(int count_before) {
+    expect_that(count_open_descriptors() >= count_before, "free_loop to close only its own",
+                "that it closed another descriptor", "a field that is still 0 is standard input");
+    if (count_open_descriptors() > count_before)
+        note_slip(SLIP_LEAK, "ioloop_close to close the loop's descriptors", "one left open",
+                  "free_loop must free the selector, and close both ends of the waker");
+}
+
 void close_world(void) {
     ioloop_close(loop);
-    loop = NULL;
-    expect_number("the number of open descriptors after ioloop_close", count_open_descriptors(),
-                  descriptors_before,
-                  "free_loop closes the loop's own descriptors, both ends, and no others");
+    expect_own_descriptors_closed(descriptors_before);
 }
 
 void run(void) {
@@ -130,87 +123,11 @@ void note_with_time(void *text) {
     note("%s@%.12g", (const char *)text, (double)(ioloop_clock() - START) / MILLISECOND);
 }
 
-/* ---- The learner's calls of the C library ---- */
-
-/* The counts are relaxed, so that they do not order the learner's threads and hide a race. */
-static atomic_long blocks;
-static atomic_size_t largest;
-
-long blocks_in_use(void) {
-    return blocks;
-}
-
-size_t largest_block(void) {
-    return largest;
-}
-
-static void refuse_in_handler(const char *call) {
-    if (this_thread.is_in_signal_handler)
-        expect_failed("ioloop_stop to be safe in a signal handler", call,
-                      "the signal may have interrupted that very call; use only atomics and write");
-}
-
-static bool may_allocate(size_t size, bool is_new) {
-    refuse_in_handler("a call that allocates memory");
-    if (world.is_out_of_memory) {
-        errno = ENOMEM;
-        return false;
-    }
-    atomic_fetch_add_explicit(&blocks, is_new, memory_order_relaxed);
-    if (size > atomic_load_explicit(&largest, memory_order_relaxed))
-        atomic_store_explicit(&largest, size, memory_order_relaxed);
-    return true;
-}
-
-void *check_malloc(size_t size) {
-    return may_allocate(size, true) ? malloc(size) : NULL;
-}
-
-void *check_calloc(size_t count, size_t size) {
-    return may_allocate(count * size, true) ? calloc(count, size) : NULL;
-}
-
-void *check_realloc(void *block, size_t size) {
-    return may_allocate(size, !block) ? realloc(block, size) : NULL;
-}
-
-void check_free(void *block) {
-    atomic_fetch_sub_explicit(&blocks, block != NULL, memory_order_relaxed);
-    free(block);
-}
-
+/* Only one thread moves at a time in these parts, so a wait for a lock would never end. */
 int check_pthread_mutex_lock(pthread_mutex_t *lock) {
-    refuse_in_handler("a call of pthread_mutex_lock");
-    return pthread_mutex_lock(lock);
-}
-
-static ssize_t after(void (**hook)(void), ssize_t result) {
-    int error = errno;
-    if (result < 0 && error == EBADF)
-        expect_failed("the waker to be open whenever it is used", "EBADF from a read or write",
-                      "free_loop closed it under a thread that was still waking the loop, or it is "
-                      "the wrong end");
-    call_once(hook);
-    errno = error;
-    return result;
-}
-
-ssize_t check_read(int fd, void *bytes, size_t size) {
-    call_once(&world.once_before_read);
-    return after(&world.once_after_read, read(fd, bytes, size));
-}
-
-ssize_t check_recv(int fd, void *bytes, size_t size, int flags) {
-    call_once(&world.once_before_read);
-    return after(&world.once_after_read, recv(fd, bytes, size, flags));
-}
-
-ssize_t check_write(int fd, const void *bytes, size_t size) {
-    call_once(&this_thread.before_write);
-    return after(&this_thread.after_write, write(fd, bytes, size));
-}
-
-ssize_t check_send(int fd, const void *bytes, size_t size, int flags) {
-    call_once(&this_thread.before_write);
-    return after(&this_thread.after_write, send(fd, bytes, size, flags));
+    expect_that(pthread_mutex_trylock(lock) == 0, "the lock to be free",
+                "a pthread_mutex_lock that would wait for ever",
+                "an unlock is missing, perhaps before a return; or the lock is held during a "
+                "callback or the wait; or a function that holds it calls another that takes it");
+    return 0;
 }

@@ -48,30 +48,36 @@ function(add_unit_test stage name)
 endfunction()
 
 # test_reference(N FILES names... FLAGS options... [FAKE_CLOCK] [EACH_BACKEND] [EXCEPT parts...]
-#                [POLL_ONLY parts...])
+#                [POLL_ONLY parts...] [EXPLORED])
 # follows add_lab in a lab.cmake. It runs the lab's parts on the reference, as stageN.unit.labN. The
 # reference's FILES are compiled with FLAGS, as a learner's files are. Parts that run a whole program
-# are left out, because the harness runs the reference's programs.
+# are left out, because the harness runs the reference's programs. EXPLORED runs the explored parts
+# in place of the others, as stageN.unit.labN_orders.
 function(test_reference stage)
-  cmake_parse_arguments(the "EACH_BACKEND;FAKE_CLOCK" "" "FILES;FLAGS;EXCEPT;POLL_ONLY" ${ARGN})
+  cmake_parse_arguments(the "EACH_BACKEND;FAKE_CLOCK;EXPLORED" "" "FILES;FLAGS;EXCEPT;POLL_ONLY" ${ARGN})
   set(name lab${stage})
+  set(choice --all-but)
+  if(the_EXPLORED)
+    set(name lab${stage}_orders)
+    set(choice --explored)
+  endif()
   stage_files(files ${stage} LIBRARY FETCHER PROGRAM)
   list(JOIN the_FILES "|" names)
   list(FILTER files INCLUDE REGEX "/(${names})$")
   add_executable(${name}_test ${files})
   set_target_properties(${name}_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(${name}_test PRIVATE ${the_FLAGS})
-  target_link_libraries(${name}_test PRIVATE check_${name})
+  target_link_libraries(${name}_test PRIVATE check_lab${stage})
   if(the_FAKE_CLOCK)
     target_link_libraries(${name}_test PRIVATE fake_clock)
   endif()
   set(backends default)
   if(the_EACH_BACKEND)
-    register_unit_test(${stage} ${name} poll --all-but ${the_EXCEPT})
+    register_unit_test(${stage} ${name} poll ${choice} ${the_EXCEPT})
     set(backends ${IOLOOP_BACKENDS})
     list(REMOVE_ITEM backends poll)
   endif()
-  register_unit_test(${stage} ${name} "${backends}" --all-but ${the_EXCEPT} ${the_POLL_ONLY})
+  register_unit_test(${stage} ${name} "${backends}" ${choice} ${the_EXCEPT} ${the_POLL_ONLY})
 endfunction()
 
 include(fetcher.cmake)

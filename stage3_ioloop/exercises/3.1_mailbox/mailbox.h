@@ -3,7 +3,7 @@
 #define EXERCISE_MAILBOX_H
 
 #include "ioloop.h"
-#include "watched.h" /* lets the check pause your code */
+#include "thread_stubs.h" /* lets the check make calls fail */
 
 enum { LETTERS_MAX = 64 }; /* no more than this are ever waiting */
 

@@ -1,12 +1,15 @@
 /* raise runs the handler before it returns, so the check knows exactly when it is inside one. */
 #include "signals.h"
 
+#include "explorer.h"
 #include "fake_time.h"
 #include "loop_state.h"
 #include "part.h"
 
 #include <fcntl.h>
-#include <signal.h>
+
+#define READ_BLOCKS "a read waits on the empty pipe: see ioloop_prepare_fd"
+#define WRITE_BLOCKS "the handler waits for room in the full pipe: see ioloop_prepare_fd"
 
 enum { FLOOD = 70000 }; /* more than a pipe holds */
 
@@ -14,12 +17,9 @@ static volatile bool in_handler;
 static int calls[SIGNALS_MAX], descriptors;
 static void (*in_next_callback)(void);
 
-/* This signal is sent when the learner's code has passed so many places of watched.h. */
-static int planned_signal, places_to_go, calls_before_signal;
-
 static struct sigaction action_of(int number) {
     struct sigaction action;
-    must((sigaction)(number, NULL, &action) == 0, "sigaction");
+    must(sigaction(number, NULL, &action) == 0, "sigaction");
     return action;
 }
 
@@ -28,25 +28,15 @@ static void send_signal(int number) {
                 calls[number] ? "SA_RESETHAND, or `signal` on some systems, takes the handler away "
                                 "after one signal"
                               : "signals_add sets none, or the default action is put back");
-    long unsafe_calls = unkind_calls();
     in_handler = true;
     raise(number);
     in_handler = false;
-    expect_true(unkind_calls() == unsafe_calls,
-                "a signal handler not to allocate, or to add a callback or a timeout",
-                "the code that was interrupted may be in the middle of the same call");
 }
 
-static void watch(enum watched_place place) {
-    expect_true(place != WATCHED_BAD_WRITE, "no write to a closed pipe",
-                "give the signals back their actions first, and close the pipe second");
-    expect_true(!in_handler || place != WATCHED_BEFORE_LOCK, "a signal handler to take no lock",
-                "the code that was interrupted may be holding it");
-    if (!in_handler && places_to_go > 0 && --places_to_go == 0) {
-        expect_case("a signal comes %s", watched_place_name(place));
-        calls_before_signal = calls[planned_signal];
-        send_signal(planned_signal);
-    }
+static int refuse_in_handler(struct fault_call *call) {
+    expect_that(!in_handler, "a signal handler not to allocate, or to add a callback or a timeout",
+                call->name, "the code that was interrupted may be in the middle of the same call");
+    return 0;
 }
 
 static void count_call(void *count) {
@@ -65,14 +55,14 @@ static void add(int number) {
                   "it must make the pipe if there is none, as after signals_close or a failure");
 }
 
-static void open_watched_loop(void) {
+static void open_checked_loop(void) {
     open_loop_at_zero();
     descriptors = count_open_descriptors();
-    watched_set_watcher(watch);
+    fault_set_hook(refuse_in_handler);
 }
 
 static void begin(void) {
-    open_watched_loop();
+    open_checked_loop();
     memset(calls, 0, sizeof calls);
     add(SIGUSR1);
     add(SIGUSR2);
@@ -141,32 +131,8 @@ static void on_the_loop(void) {
     end();
 }
 
-static bool was_caught_early;
-
-static void send_if_caught(enum watched_place place) {
-    if (!was_caught_early && action_of(SIGUSR1).sa_handler != SIG_DFL) {
-        was_caught_early = true;
-        expect_case("a signal comes %s", watched_place_name(place));
-        send_first();
-    }
-}
-
-/* The signal comes at the first moment when the answer is catching it. */
-static void expect_ready_before_handler(void) {
-    open_watched_loop();
-    signal(SIGUSR1, SIG_DFL);
-    watched_set_watcher(send_if_caught);
-    add(SIGUSR1);
-    run_loop();
-    expect_true(!was_caught_early || calls[SIGUSR1] == 1,
-                "a call for a signal that is caught during signals_add",
-                "make the pipe, and clear the signal's flag, before the call of sigaction");
-    signals_close();
-}
-
-static void any_moment(void) {
-    expect_ready_before_handler();
-    const char *cause = "empty the pipe first, then clear a signal's flag, then call its callback";
+static void in_a_callback(void) {
+    const char *cause = "clear a signal's flag before its callback is called, and not after";
     begin();
     expect_case("a signal comes during its own callback, and then during another's");
     in_next_callback = send_first;
@@ -177,20 +143,71 @@ static void any_moment(void) {
     send_second();
     run_loop();
     expect_number("the calls", calls[SIGUSR1], 3, cause);
-    for (int nth = 1; places_to_go == 0; nth++) {
-        for (int is_same = 0; is_same <= 1; is_same++) {
-            send_first();
-            planned_signal = is_same ? SIGUSR1 : SIGUSR2;
-            places_to_go = nth;
-            run_loop();
-            if (places_to_go > 0)
-                break;
-            expect_true(calls[planned_signal] > calls_before_signal, "a call after it", cause);
-        }
-    }
-    places_to_go = 0;
     end();
 }
+
+/* ---- A signal at every point of the learner's code. docs/explorer.md says how. ---- */
+
+static int planned_signal, calls_before_signal = -1;
+
+static void send_if_caught(void) {
+    if (action_of(planned_signal).sa_handler == SIG_IGN)
+        return;
+    calls_before_signal = calls[planned_signal];
+    send_signal(planned_signal);
+}
+
+static void expect_call_after_signal(const char *cause) {
+    explore_signal(NULL);
+    run_loop();
+    expect_that(calls[planned_signal] > calls_before_signal, "a call after the signal", "none",
+                cause);
+    end();
+}
+
+static void signal_in_add(void) {
+    open_checked_loop();
+    explore_signal(send_if_caught);
+    add(SIGUSR1);
+    expect_call_after_signal("make the pipe, and clear the signal's flag, before sigaction");
+}
+
+static void signal_in_delivery(void) {
+    begin();
+    send_first();
+    explore_signal(send_if_caught);
+    run_loop();
+    expect_call_after_signal("empty the pipe, then clear a signal's flag, then call its callback");
+}
+
+static void signal_in_close(void) {
+    begin();
+    explore_signal(send_if_caught);
+    signals_close();
+    explore_signal(NULL);
+    begin();
+    send_second();
+    run_loop();
+    expect_number("the calls for that signal, after a new signals_add,", calls[SIGUSR1], 0,
+                  "clear the flags after giving the actions back");
+    end();
+}
+
+static void explore_with(int number, const char *about, void (*play)(void)) {
+    planned_signal = number;
+    explore((struct scene){about, play, 1, "the loop has not gone on", READ_BLOCKS,
+                           "give the signals back their actions first, and close the pipe second"});
+}
+
+static void any_moment(void) {
+    must(signal(SIGUSR1, SIG_IGN) != SIG_ERR && signal(SIGUSR2, SIG_IGN) != SIG_ERR, "signal");
+    explore_with(SIGUSR1, "a signal comes during signals_add", signal_in_add);
+    explore_with(SIGUSR1, "a signal comes again as it is delivered", signal_in_delivery);
+    explore_with(SIGUSR2, "a signal comes as another is delivered", signal_in_delivery);
+    explore_with(SIGUSR1, "a signal comes during signals_close", signal_in_close);
+}
+
+/* ---- Floods ---- */
 
 static void flood(void) {
     begin();
@@ -226,7 +243,7 @@ static void set_earlier_actions(void) {
     struct sigaction action = {.sa_sigaction = earlier_handler, .sa_flags = SA_SIGINFO};
     sigemptyset(&action.sa_mask);
     sigaddset(&action.sa_mask, SIGALRM);
-    must((sigaction)(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR1, SIG_IGN) != SIG_ERR &&
+    must(sigaction(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR1, SIG_IGN) != SIG_ERR &&
              signal(SIGPIPE, SIG_IGN) != SIG_ERR,
          "sigaction");
 }
@@ -259,27 +276,22 @@ static void expect_action_back(int number) {
 
 static void tidy(void) {
     set_earlier_actions();
-    open_watched_loop();
+    open_checked_loop();
     expect_case("signals_close comes before any signals_add");
     signals_close();
     expect_nothing_left();
-    for (int nth = 1; places_to_go == 0; nth++) {
-        expect_case("round %d of adding and closing", nth);
+    for (int round = 1; round <= 2; round++) {
+        expect_case("round %d of adding and closing", round);
         begin();
         send_second();
         run_loop();
         expect_number("the calls", calls[SIGUSR2], 1, "after signals_close, start afresh");
-        expect_number("the calls for a signal that came during the last signals_close",
-                      calls[SIGUSR1], 0, "clear the flags after giving the actions back");
         for (int fd = 3; fd < 100; fd++)
             expect_true(fcntl(fd, F_GETFD) != 0, "every descriptor to be close-on-exec",
                         "call ioloop_prepare_fd on both ends");
-        planned_signal = SIGUSR1;
-        places_to_go = nth;
         signals_close();
         expect_nothing_left();
     }
-    places_to_go = 0;
     expect_action_back(SIGHUP); /* the lowest number */
     expect_action_back(highest_signal());
 
@@ -351,25 +363,18 @@ static void forgets(void) {
     end();
 }
 
-static void expect_refused(int result, int error, const char *cause) {
-    int seen = errno;
-    expect_number("signals_add", result, -1, cause);
-    expect_text("its errno", format("%s", strerror(seen)), strerror(error),
-                "a later call has changed errno");
-}
-
 static void add_with_no_pipe(void) {
-    unkind_refuse(UNKIND_PIPE, 1);
+    fault_inject("pipe", 1, EMFILE);
     int result = signals_add(loop, SIGUSR1, count_call, &calls[SIGUSR1]);
-    if (unkind_has_refused())
-        expect_refused(result, EMFILE, "look at what pipe returns");
+    if (fault_clear())
+        expect_errno("signals_add", result == -1, EMFILE, "look at what pipe returns");
     else
         signals_close();
 }
 
 static void failures(void) {
     set_earlier_actions();
-    open_watched_loop();
+    open_checked_loop();
     expect_case("pipe fails");
     add_with_no_pipe();
     signals_close();
@@ -386,13 +391,13 @@ static void failures(void) {
     expect_nothing_left();
 
     expect_case("SIGKILL is added, which no program may catch");
-    expect_refused(signals_add(loop, SIGKILL, count_call, NULL), EINVAL,
-                   "look at what sigaction returns");
+    expect_errno("signals_add", signals_add(loop, SIGKILL, count_call, NULL) == -1, EINVAL,
+                 "look at what sigaction returns");
     signals_close();
     expect_nothing_left();
     begin();
-    expect_refused(signals_add(loop, SIGKILL, count_call, NULL), EINVAL,
-                   "look at what sigaction returns");
+    expect_errno("signals_add", signals_add(loop, SIGKILL, count_call, NULL) == -1, EINVAL,
+                 "look at what sigaction returns");
     send_first();
     run_loop();
     expect_number("the calls for a signal that was added before the failure", calls[SIGUSR1], 1,
@@ -400,13 +405,11 @@ static void failures(void) {
     end();
 }
 
-#define READ_BLOCKS "a read waits on the empty pipe: see ioloop_prepare_fd"
-#define WRITE_BLOCKS "the handler waits for room in the full pipe: see ioloop_prepare_fd"
-
 const struct part parts[] = {
-    {"on-the-loop", on_the_loop, 2, "a signal wakes the loop, and its callback runs there",
+    {"on-the-loop", on_the_loop, 1, "a signal wakes the loop, and its callback runs there",
      READ_BLOCKS},
-    {"any-moment", any_moment, 1, "even one that comes while others are dealt with", READ_BLOCKS},
+    {"in-a-callback", in_a_callback, 1, "even one that comes during a callback", READ_BLOCKS},
+    {"any-moment", any_moment, 1, "or between any two lines of your code", EXPLORED_PART},
     {"flood", flood, 2, "a flood of one signal does not block or lose another", WRITE_BLOCKS},
     {"keeps-errno", keeps_errno, 1, "the handler leaves errno alone", WRITE_BLOCKS},
     {"tidy", tidy, 2, "signals_close puts everything back", READ_BLOCKS},

@@ -3,7 +3,7 @@
 #define EXERCISE_SIGNALS_H
 
 #include "ioloop.h"
-#include "watched.h" /* lets the check send a signal in the middle of your code */
+#include "thread_stubs.h" /* lets the check make calls fail */
 
 enum { SIGNALS_MAX = 65 }; /* every signal's number is below this */
 

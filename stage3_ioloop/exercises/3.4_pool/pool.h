@@ -3,7 +3,7 @@
 #define EXERCISE_POOL_H
 
 #include "ioloop.h"
-#include "watched.h" /* lets the check pause your code, and make calls fail */
+#include "thread_stubs.h" /* lets the check make calls fail */
 
 struct pool;
 

@@ -188,6 +188,7 @@ function(write_recipe)
   add_lines(link_flag ${link_flags})
   add_lines(asan_flag ${asan_flags})
   add_lines(tsan_flag ${tsan_flags})
+  add_lines(explore_flag ${IOLOOP_EXPLORE})
   add_lines(ar "${CMAKE_AR}")
   add_lines(nm "${CMAKE_NM}")
   add_lines(flag ${arg_FLAGS}

@@ -20,6 +20,7 @@ static struct finding read_part(const struct exercise *exercise, const char *con
     finding.points = (int)strtol(rest, &rest, 10);
     finding.step = (int)strtol(rest, &rest, 10);
     finding.threads = strtol(rest, &rest, 10);
+    finding.explored = strtol(rest, &rest, 10);
     finding.no_sanitizer = strtol(rest, &rest, 10);
     finding.essential = strtol(rest, &rest, 10);
     finding.needs_step = (int)strtol(rest, &rest, 10);
@@ -94,6 +95,8 @@ struct session {
 };
 
 static struct conditions conditions_for(const struct finding *part, const struct plan *plan) {
+    if (part->explored)
+        return (struct conditions){.sanitizer = WITH_EXPLORER};
     bool is_plain = plan->valgrind || part->no_sanitizer || !has_asan();
     return (struct conditions){is_plain ? NO_SANITIZER : WITH_ASAN, plan->valgrind,
                                !plan->part || is_named(part, plan) ? plan->hang_seconds : 0};

@@ -62,7 +62,7 @@ static const char *run_our_tool(const char *folder, struct args words) {
 
 static struct args compiler_for(const struct exercise *exercise, enum sanitizer sanitizer) {
     struct args words = recipe_values(exercise, "compiler");
-    if (sanitizer != NO_SANITIZER)
+    if (sanitizer == WITH_ASAN || sanitizer == WITH_TSAN)
         args_add_all(
             &words,
             recipe_values(exercise, sanitizer == WITH_ASAN ? "asan_flag" : "tsan_flag").items);
@@ -153,7 +153,9 @@ static bool compile_file(struct job *job, const struct exercise *exercise, const
         return false;
     struct args words = compiler_for(exercise, job->sanitizer);
     args_add_all(&words, recipe_values(exercise, "flag").items);
-    if (is_probed(job))
+    if (job->sanitizer == WITH_EXPLORER)
+        args_add_all(&words, recipe_values(exercise, "explore_flag").items);
+    else if (is_probed(job))
         args_add_all(&words, recipe_values(exercise, "check_flag").items);
     args_add_all(&words, renames.items);
     args_add_all(&words, ARGS("-c", copy, "-o", object, "-MMD", "-MF", includes));
@@ -292,7 +294,7 @@ static bool add_answer(struct job *job, const struct answer *answer, struct args
 /* ---- Linking ---- */
 
 static struct job begin_job(struct build *build, const char *name, enum sanitizer sanitizer) {
-    static const char *const folders[] = {"plain", "asan", "tsan"};
+    static const char *const folders[] = {"plain", "asan", "tsan", "explorer"};
     const char *key = format("%s%s", name, sanitizer == WITH_TSAN ? "_tsan" : "");
     struct job job = {build,
                       name,

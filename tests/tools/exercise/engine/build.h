@@ -6,7 +6,7 @@
 
 #define THE_CHECK "check"
 
-enum sanitizer { NO_SANITIZER, WITH_ASAN, WITH_TSAN };
+enum sanitizer { NO_SANITIZER, WITH_ASAN, WITH_TSAN, WITH_EXPLORER };
 
 /* The files of one exercise or lab. */
 struct answer {

@@ -47,6 +47,7 @@ bool has_solution(const struct exercise *exercise);
  *     check_object               linked with the learner's own main, when a part runs it
  *     link_flag                  an option for linking
  *     asan_flag, tsan_flag       options for the sanitizers
+ *     explore_flag               in place of check_flag, for the explorer of thread orders
  *     starter, given, leak_finder    object files
  *     NAME.object, NAME.member   what a program or "check" is linked from: always, and if needed
  */

@@ -20,7 +20,7 @@ struct finding {
     const char *name, *about, *cause, *crash_cause, *program, *scenarios;
     int points, step, needs_step;
     double seconds;
-    bool threads, no_sanitizer, essential, is_hidden;
+    bool threads, explored, no_sanitizer, essential, is_hidden;
 
     enum result result;
     bool slips[SLIP_KINDS];   /* which were seen, if it SLIPPED */

@@ -1,5 +1,6 @@
 /* The main of every check. `check PART` runs one part, and `check` alone lists them.
- * `check --all-but PART...` is for running a lab's parts on the reference. */
+ * `check --all-but PART...` is for running a lab's parts on the reference. It leaves out the
+ * explored ones, which `check --explored` runs. */
 #include "part.h"
 
 #include <fcntl.h>
@@ -89,13 +90,15 @@ static void describe_part(const struct part *part, bool is_hidden) {
                                  part->crash_cause, part->program, part->scenarios};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         puts(texts[i] ? replaced(texts[i], "\n", " ") : "");
-    printf("%d %d %d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
-           part->no_sanitizer, part->essential, part->needs_step, part->seconds);
+    printf("%d %d %d %d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
+           part->explored, part->no_sanitizer, part->essential, part->needs_step, part->seconds);
 }
 
 /* Returns the exit code of a child process that runs the part as a unit test, under a watchdog. */
 static int run_in_child(const struct part *part) {
     pid_t child = fork();
+    if (child == 0 && part->explored) /* it finds its own hangs */
+        exit(run_part(part));
     if (child == 0)
         exit(RUN_TESTS(1, &program, NULL, NULL, {part->name, part->run}));
     int status;
@@ -106,10 +109,10 @@ static int run_in_child(const struct part *part) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
 }
 
-static int run_all_but(char **names) {
+static int run_all_but(char **names, bool explored) {
     int result = EXIT_SUCCESS;
     for (const struct part *part = parts; part->name; part++) {
-        bool is_wanted = part->run && part->about && !part->program;
+        bool is_wanted = part->run && part->about && !part->program && part->explored == explored;
         for (char **name = names; *name; name++)
             is_wanted &= strcmp(*name, part->name) != 0;
         int code = is_wanted ? run_in_child(part) : EXIT_SUCCESS;
@@ -123,7 +126,9 @@ int main(int argc, char **argv) {
     const struct part *const lists[] = {parts, hidden_parts, NULL};
     program = argv[0];
     if (argc > 1 && strcmp(argv[1], "--all-but") == 0)
-        return run_all_but(argv + 2);
+        return run_all_but(argv + 2, false);
+    if (argc > 1 && strcmp(argv[1], "--explored") == 0)
+        return run_all_but(argv + 2, true);
     for (size_t i = 0; lists[i]; i++) {
         for (const struct part *part = lists[i]; part->name; part++) {
             if (argc > 1 && part->run && strcmp(argv[1], part->name) == 0)

@@ -19,6 +19,7 @@ struct part {
 
     const char *crash_cause; /* the likely one, if it misuses memory */
     bool threads;            /* run it under TSan as well, where TSan works */
+    bool explored;           /* compile the learner's code for the explorer of thread orders */
     bool no_sanitizer;       /* it measures memory, which ASan would inflate */
     double seconds;          /* the time allowed, if not 10 seconds */
 

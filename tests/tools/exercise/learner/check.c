@@ -125,6 +125,7 @@ static void add_rows(struct args *screen, struct args rows, size_t from, size_t 
 
 /* The explanation, and then the last lines that the learner's code printed, in `room` lines. */
 static void add_explanation(struct args *screen, const struct finding *failure, size_t room) {
+    room = failure->explored ? room + lines_of(failure->why).count : room; /* never cut an order */
     struct args why = first_lines(failure->why, room), printed = lines_of(failure->printed);
     args_add_all(screen, why.items);
     size_t most = room - why.count < PRINTED_MAX ? room - why.count : PRINTED_MAX;

@@ -1,0 +1,305 @@
+/* Steps 5 to 7, in every order of the threads. Each scene is a row that says what each thread does.
+ */
+#include "check.h"
+
+#include <string.h>
+
+/* A thread's script has a letter for each thing that it does:
+ *
+ *     a  adds a callback                      s  calls ioloop_stop
+ *     n  adds one that adds another           w  waits until its callbacks have run
+ *     e  adds one that stops the loop         r  waits until ioloop_start has returned
+ *     m  adds many
+ *
+ * The loop's thread starts the loop once for each e, s and signal, and again if callbacks are left.
+ */
+struct row {
+    const char *about;
+    int switches;
+    const char *scripts[2];
+    unsigned extras;
+};
+
+enum {
+    DISTANT_TIMEOUT = 1,
+    OWN_CALLBACKS = 2,  /* one is queued before the start, and a timeout that is due adds another */
+    NEVER_SLEEPS = 4,   /* a descriptor is always ready, so no waker is needed */
+    CLOSES_AT_ONCE = 8, /* without waiting for the threads to end */
+    NO_LOOP_YET = 16,   /* each thread calls ioloop_instance */
+    ONE_SIGNAL = 32,    /* its handler stops the loop */
+    LATE_SIGNAL = 64,   /* the same, in a first run that a callback stops */
+};
+
+enum { MANY = 70 }; /* enough to make an array grow */
+
+static struct row row;
+
+static struct caller {
+    const char *script;
+    struct ticket {
+        struct caller *caller;
+        int number;
+        char letter;
+    } tickets[MANY];
+    int added, ran, unseen; /* `unseen` is a semaphore */
+    struct ioloop *loop;
+} callers[3]; /* the last is the loop's own thread */
+
+static struct caller *const own = &callers[2];
+static int callbacks_left, stops_begun, runs_ended, unseen_ends, threads_left;
+static bool is_last_run;
+static pthread_t loop_thread;
+
+static void stop_loop(void) {
+    stops_begun++;
+    ioloop_stop(loop);
+}
+
+static void add_ticket(struct caller *caller, char letter);
+
+static void on_ticket(void *arg) {
+    const struct ticket *ticket = arg;
+    explore_say("a callback runs");
+    expect_that(pthread_equal(pthread_self(), loop_thread), "callbacks to run on the loop's thread",
+                "one on another thread", "ioloop_add_callback only queues the call");
+    expect_that(
+        ticket->number == ticket->caller->ran, "each thread's callbacks to run once each, in order",
+        ticket->number < ticket->caller->ran ? "one that runs again" : "one that is skipped",
+        "the queue is read and changed in two steps, which are not under one lock");
+    ticket->caller->ran++;
+    explore_post(&ticket->caller->unseen);
+    if (ticket->letter == 'n')
+        add_ticket(own, 'a');
+    if ((--callbacks_left == 0 && is_last_run) || ticket->letter == 'e')
+        stop_loop();
+}
+
+static void add_ticket(struct caller *caller, char letter) {
+    struct ticket *ticket = &caller->tickets[caller->added];
+    *ticket = (struct ticket){caller, caller->added++, letter};
+    expect_number("the result of ioloop_add_callback",
+                  ioloop_add_callback(caller->loop, on_ticket, ticket), 0,
+                  "it must wait for the lock, and a failed wake is no error");
+}
+
+static void *follow_script(void *arg) {
+    struct caller *caller = arg;
+    caller->loop = row.extras & NO_LOOP_YET ? ioloop_instance() : loop;
+    int seen = 0;
+    for (const char *letter = caller->script; *letter; letter++) {
+        if (*letter == 's') {
+            stop_loop();
+        } else if (*letter == 'm') {
+            while (caller->added < MANY)
+                add_ticket(caller, 'a');
+        } else if (*letter == 'r') {
+            explore_wait(&unseen_ends);
+        } else if (*letter == 'w') {
+            for (; seen < caller->added; seen++)
+                explore_wait(&caller->unseen);
+        } else {
+            add_ticket(caller, *letter);
+        }
+    }
+    threads_left--;
+    return NULL;
+}
+
+/* ---- The loop's thread ---- */
+
+static void add_own(void *unused) {
+    (void)unused;
+    add_ticket(own, 'a');
+}
+
+static void keep_awake(int fd, unsigned events, void *arg) {
+    (void)fd, (void)events, (void)arg;
+    static int idle_turns;
+    expect_that(threads_left > 0 || ++idle_turns < 4, "every callback to run", "that one is lost",
+                "the queue is read and changed in two steps, which are not under one lock");
+    explore_yield();
+}
+
+static void run_once(void) {
+    expect_number("the result of ioloop_start", ioloop_start(loop), 0, "it returns 0 after a stop");
+    explore_say("ioloop_start has returned");
+    expect_that(++runs_ended <= stops_begun, "the loop to run until it is stopped",
+                "more returns than stops", "one stop sets `stopping` twice, or it is not cleared");
+    explore_post(&unseen_ends);
+}
+
+/* The signal may be part of the callback's stop, or count for the next run. */
+static void run_with_late_signal(void) {
+    explore_signal(stop_loop);
+    callbacks_left++;
+    add_ticket(own, 'e');
+    while (own->ran == 0)
+        run_once();
+    explore_signal(NULL);
+    if (ioloop_stopping(loop))
+        run_once();
+    stops_begun = runs_ended;
+    unseen_ends = 0;
+}
+
+static int count_letters(const char *letters) {
+    int count = 0;
+    for (size_t i = 0; i < COUNT_OF(row.scripts); i++) {
+        for (const char *each = row.scripts[i]; each && *each; each++)
+            count += strchr(letters, *each) != NULL;
+    }
+    return count;
+}
+
+static void start_threads(void) {
+    for (size_t i = 0; i < COUNT_OF(row.scripts) && row.scripts[i]; i++) {
+        callers[i].script = row.scripts[i];
+        threads_left++;
+        explore_thread(i == 0 ? "another thread" : "a third thread", follow_script, &callers[i]);
+    }
+}
+
+static void play_row(void) {
+    loop_thread = pthread_self();
+    callbacks_left = count_letters("aen") + count_letters("n") + MANY * count_letters("m");
+    if (row.extras & NO_LOOP_YET)
+        start_threads();
+    own->loop = loop = ioloop_instance();
+    expect_that(loop, "ioloop_instance to make a loop", "NULL",
+                "the earlier steps must pass first");
+    if (row.extras & DISTANT_TIMEOUT)
+        add_at(DAY, note_text, "never");
+    if (row.extras & OWN_CALLBACKS) {
+        callbacks_left += 2;
+        add_own(NULL);
+        add_at(-START, add_own, NULL);
+    }
+    if (row.extras & NEVER_SLEEPS) {
+        int ends[2];
+        open_pair(ends);
+        send_byte(ends[1]);
+        add_reader(ends[0], keep_awake, NULL);
+    }
+    if (row.extras & LATE_SIGNAL)
+        run_with_late_signal();
+    if (!(row.extras & NO_LOOP_YET))
+        start_threads();
+    if (row.extras & ONE_SIGNAL) {
+        explore_signal(stop_loop);
+        run_once();
+    }
+    for (int runs = count_letters("es"); runs > 0; runs--)
+        run_once();
+    is_last_run = true;
+    if (callbacks_left > 0)
+        run_once();
+    if (!(row.extras & CLOSES_AT_ONCE)) { /* one more turn, in which nothing old may run again */
+        explore_join();
+        threads_left = 1;
+        add_ticket(own, 'e');
+        run_once();
+    }
+    for (size_t i = 0; i < COUNT_OF(callers); i++)
+        expect_that(!callers[i].loop || callers[i].loop == loop, "one loop", "two", GIVEN_CODE);
+    explore_say("ioloop_close is called");
+    ioloop_close(loop);
+}
+
+static void explore_rows(struct scene scene, const struct row *rows) {
+    for (; rows->about; rows++) {
+        row = *rows;
+        scene.about = row.about;
+        scene.switches = row.switches;
+        scene.run = play_row;
+        explore(scene);
+    }
+}
+
+#define EXPLORE(scene, ...) explore_rows(scene, (const struct row[]){__VA_ARGS__, {0}})
+
+/* ---- Steps 5 and 6 ---- */
+
+static const struct scene adding = {
+    .owed = "a callback has not run",
+    .cause_if_owed =
+        "the last add wrote no byte, or wrote it before the callback was in the queue, "
+        "or the loop read the byte and did not look at the queue again",
+    .cause_if_freed = "once the loop can take a callback, it can run it, free it and be closed. So "
+                      "finish with the queue and the waker before you unlock"};
+
+void shared_queue(void) {
+    EXPLORE(adding, {"a thread adds three callbacks to a busy loop", 3, {"aaa"}, NEVER_SLEEPS},
+            {"two threads add callbacks to a busy loop", 2, {"na", "a"}, NEVER_SLEEPS});
+}
+
+void no_lost_wake(void) {
+    EXPLORE(
+        adding, {"a thread adds two callbacks, and a third when those have run", 3, {"aawa"}},
+        {"a thread adds callbacks, while a timeout is a day away", 2, {"awaawa"}, DISTANT_TIMEOUT},
+        {"a thread adds callbacks, and so does the loop's own", 2, {"nwa"}, OWN_CALLBACKS},
+        {"a thread adds callbacks as the loop stops and starts again", 2, {"eawa"}});
+}
+
+void many_threads(void) {
+    EXPLORE(adding, {"two threads add callbacks", 2, {"awa", "a"}},
+            {"a thread adds 70 callbacks", 1, {"m"}},
+            {"two threads ask for the loop, and one adds a callback", 2, {"a"}, NO_LOOP_YET});
+}
+
+void close_after_add(void) {
+    EXPLORE(adding,
+            {"a thread's callback stops the loop, which is closed", 3, {"a"}, CLOSES_AT_ONCE},
+            {"a thread's second callback stops the loop, which is closed",
+             2,
+             {"aa"},
+             CLOSES_AT_ONCE | OWN_CALLBACKS},
+            {"two threads' callbacks have run, and the loop is closed",
+             2,
+             {"a", "a"},
+             CLOSES_AT_ONCE | DISTANT_TIMEOUT});
+}
+
+/* ---- Step 7 ---- */
+
+static const struct scene stopping = {
+    .owed = "ioloop_start has not returned",
+    .cause_if_owed = "ioloop_stop wrote no byte, or wrote it before it set `stopping`; or the loop "
+                     "cleared `stopping` and did not return; or a flag says that a byte is in the "
+                     "waker, and none is",
+    .cause_if_freed =
+        "free_loop must wait for each thread that is inside ioloop_stop. Count the "
+        "thread in before it sets `stopping`, and out after its last use of the loop"};
+
+void signalled(void) {
+    EXPLORE(
+        stopping, {"a signal handler stops the loop", 1, {NULL}, ONE_SIGNAL},
+        {"a signal handler stops a loop that has callbacks and timeouts",
+         1,
+         {NULL},
+         ONE_SIGNAL | OWN_CALLBACKS | DISTANT_TIMEOUT},
+        {"a signal comes as a callback stops the loop, and then a thread does",
+         1,
+         {"aws"},
+         LATE_SIGNAL},
+        {"a signal handler stops the loop while a thread adds a callback", 2, {"a"}, ONE_SIGNAL});
+}
+
+void no_lost_stop(void) {
+    EXPLORE(stopping, {"a thread stops the loop, in each of two runs", 3, {"srs"}},
+            {"a thread adds a callback and stops the loop, while a timeout is a day away",
+             3,
+             {"as"},
+             DISTANT_TIMEOUT},
+            {"a thread stops the loop, and adds callbacks for the next run", 2, {"awsawa"}},
+            {"one thread stops the loop as another adds a callback", 2, {"s", "a"}});
+}
+
+void close_after_stop(void) {
+    EXPLORE(
+        stopping, {"a thread stops the loop, which is closed", 3, {"s"}, CLOSES_AT_ONCE},
+        {"a thread stops a loop that has callbacks and timeouts, which is closed",
+         2,
+         {"aws"},
+         CLOSES_AT_ONCE | OWN_CALLBACKS | DISTANT_TIMEOUT},
+        {"two threads each end one run, and the loop is closed", 2, {"s", "rs"}, CLOSES_AT_ONCE});
+}

@@ -133,12 +133,14 @@ static void expect_reply(struct plan next_plan, size_t capacity, int size, const
                       "each piece goes after those before it, and may hold NUL bytes");
 }
 
-static void expect_error(ssize_t result, int error, const char *cause) {
-    expect_errno("receive_all", result == -1, error, cause);
-}
-
-static void expect_timed_out(ssize_t result) {
-    expect_error(result, ETIMEDOUT, "running out of time is ETIMEDOUT, even if some bytes came");
+/* The call may instead fail with the error that the plan injects. */
+static void expect_timeout(struct plan next_plan) {
+    ssize_t result = run(next_plan, ROOM);
+    int injected = plan.signal_at ? EINTR : plan.option_error;
+    if (result < 0 && injected && errno == injected)
+        return;
+    expect_errno("receive_all", result == -1, ETIMEDOUT,
+                 "running out of time is ETIMEDOUT, even if some bytes came");
     if (elapsed < plan.limit)
         expect_failed(
             format("the call to wait for its whole limit, %lld ns", (long long)plan.limit),
@@ -146,10 +148,6 @@ static void expect_timed_out(ssize_t result) {
             plan.limit - elapsed < MILLISECOND
                 ? "the timeout was rounded down, so EAGAIN came before the deadline"
                 : TOO_SOON);
-}
-
-static void expect_timeout(struct plan next_plan) {
-    expect_timed_out(run(next_plan, ROOM));
 }
 
 /* ---- The parts ---- */
@@ -172,11 +170,12 @@ static void prompt(void) {
 
 static void errors(void) {
     const char *cause = "a failure that is not a timeout ends the call, and keeps its own errno";
-    expect_error(run((struct plan){SECOND, .ending = ENOTCONN, .cause = cause}, 100), ENOTCONN,
-                 cause);
-    expect_error(run((struct plan){SECOND, MILLISECOND, 2, 5, .ending = ECONNRESET}, 100),
-                 ECONNRESET, cause);
-    expect_error(run((struct plan){SECOND, .option_error = ENOTSOCK}, 100), ENOTSOCK, cause);
+    const struct plan plans[] = {{SECOND, .ending = ENOTCONN, .cause = cause},
+                                 {SECOND, MILLISECOND, 2, 5, .ending = ECONNRESET},
+                                 {SECOND, .option_error = ENOTSOCK}};
+    for (const struct plan *each = plans; each < plans + COUNT_OF(plans); each++)
+        expect_errno("receive_all", run(*each, 100) == -1,
+                     each->ending ? each->ending : each->option_error, cause);
 }
 
 static void silent(void) {
@@ -205,17 +204,10 @@ static void falls_silent(void) {
         int64_t gap = 1 + limit / 1000 * random_below(500);
         expect_timeout((struct plan){limit, gap, (int)random_below(6), 4, .cause = cause});
     }
-    ssize_t result = run((struct plan){SECOND, .signal_at = 400 * MILLISECOND,
-                                       .cause = "after EINTR, recv was given the old timeout"},
-                         ROOM);
-    if (result >= 0 || errno != EINTR)
-        expect_timed_out(result);
-    cause = "a later setsockopt failed, and that was not noticed";
-    result =
-        run((struct plan){SECOND, 300 * MILLISECOND, 1, 1, .option_error = EBADF, .cause = cause},
-            ROOM);
-    if (result >= 0 || errno != EBADF) /* an answer may have no need of a second call */
-        expect_timed_out(result);
+    expect_timeout((struct plan){SECOND, .signal_at = 400 * MILLISECOND,
+                                 .cause = "after EINTR, recv was given the old timeout"});
+    expect_timeout((struct plan){SECOND, 300 * MILLISECOND, 1, 1, .option_error = EBADF,
+                                 .cause = "a later setsockopt failed, and that was not noticed"});
 }
 
 static void last_moment(void) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define URL "http://host:81/file?v=1"
+#define ABSENT "no such header"
 
 struct reply {
     int code;
@@ -60,7 +61,7 @@ static const char *header_in(const char *headers, const char *name) {
         if (page_header(&one_line, name, value))
             found = found ? format("%s, %s", found, value) : format("%s", value);
     }
-    return found ? found : "no such header";
+    return found ? found : ABSENT;
 }
 
 static void expect_headers(const char *headers) {
@@ -69,15 +70,13 @@ static void expect_headers(const char *headers) {
                 "each line of `headers` to end in \\r\\n, and none to be empty",
                 escaped(headers, strlen(headers)),
                 "a line has the wrong ending, or the buffer is too small for a long ETag");
-    const char
-        *none = "no such header",
-        *no_bytes =
-            "with no bytes, add neither header. A 200 drops the bytes held, even if it brings none";
+    const char *no_bytes =
+        "with no bytes, add neither header. A 200 drops the bytes held, even if it brings none";
     expect_text("Range", header_in(headers, "Range"),
-                held.size ? format("bytes=%zu-", held.size) : none,
+                held.size ? format("bytes=%zu-", held.size) : ABSENT,
                 held.size ? "ask once, for all after the bytes held since the last 200" : no_bytes);
     expect_text(
-        "If-Range", header_in(headers, "If-Range"), held.size && held.etag ? held.etag : none,
+        "If-Range", header_in(headers, "If-Range"), held.size && held.etag ? held.etag : ABSENT,
         held.size ? "it is the ETag of this download's latest 200, if that had one" : no_bytes);
 }
 
@@ -192,15 +191,12 @@ static void file_changed(void) {
         struct reply list[REQUESTS_MAX], reply = {0};
         size_t count = 2 + random_below(REQUESTS_MAX - 1);
         for (size_t i = 0; i < count; i++) {
-            if (reply.to > 0 && random_below(3) > 0)
+            if (reply.to > 0 && random_below(3) > 0) {
                 reply = (struct reply){206, reply.to, 0, reply.size, NULL, reply.version};
-            else
-                reply = (struct reply){200,
-                                       0,
-                                       0,
-                                       1 + random_below(PAGE_MAX),
-                                       random_below(3) ? format("\"v%zu\"", i) : NULL,
-                                       (int)i};
+            } else {
+                reply = (struct reply){200, .size = 1 + random_below(PAGE_MAX), .version = (int)i};
+                reply.etag = random_below(3) ? format("\"v%zu\"", i) : NULL;
+            }
             size_t missing = reply.size - reply.from;
             reply.to = i + 1 < count ? reply.from + random_below((unsigned)missing) : reply.size;
             list[i] = reply;

@@ -221,16 +221,17 @@ static void run_selector(struct selector *selector, int count) {
 
 /* Fills in the job's addresses, and returns what they will do, in words. */
 static const char *make_list(struct job *job, const char *letters) {
-    const char *story = "";
+    const char *description = "";
     job->count = (int)strlen(letters);
     for (int i = 0; i < job->count; i++) {
         make_address(&job->list[i], letters[i], closed_ports[job - jobs][i]);
         job->list[i].info.ai_next = i + 1 < job->count ? &job->list[i + 1].info : NULL;
         int error = error_of(&job->list[i]);
-        story = format("%s%s%s%s", story, i > 0 ? ", " : "", error ? strerror(error) : "success",
-                       isupper(letters[i]) ? " (slowly)" : "");
+        description =
+            format("%s%s%s%s", description, i > 0 ? ", " : "", error ? strerror(error) : "success",
+                   isupper(letters[i]) ? " (slowly)" : "");
     }
-    return story;
+    return description;
 }
 
 /* `lists` has a word for each connector, and there are one or two. */
@@ -242,11 +243,11 @@ static void connect_on(const char *backend, const char *lists) {
     struct args words = words_of(lists);
     jobs[0] = (struct job){.connector = {selector, &jobs[0].list->info, first_done}};
     jobs[1] = (struct job){.connector = {selector, &jobs[1].list->info, second_done}};
-    const char *story = make_list(&jobs[0], words.items[0]);
+    const char *description = make_list(&jobs[0], words.items[0]);
     if (words.count > 1)
-        story = format("%s; and for a second connector: %s", story,
-                       make_list(&jobs[1], words.items[1]));
-    expect_case("on %s, the addresses give: %s", selector_backend_name(selector), story);
+        description = format("%s; and for a second connector: %s", description,
+                             make_list(&jobs[1], words.items[1]));
+    expect_case("on %s, the addresses give: %s", selector_backend_name(selector), description);
 
     for (size_t j = 0; j < words.count; j++)
         connector_start(&jobs[j].connector);

@@ -21,8 +21,8 @@ static struct slot {
     void *arg;
 } slots[WATCHLIST_MAX];
 
-static void (*meddle)(int fd);                      /* what each handler does, or NULL */
-static const char *story = "before the first turn"; /* of this turn, for the report */
+static void (*in_handler)(int fd);                    /* what each handler does, or NULL */
+static const char *history = "before the first turn"; /* of this turn, for the report */
 static bool is_interrupted;
 
 int checked_poll(struct pollfd *list, nfds_t count, int timeout) {
@@ -40,9 +40,9 @@ int checked_poll(struct pollfd *list, nfds_t count, int timeout) {
     return result;
 }
 
-static void tell(const char *event, int fd) {
-    story = format("%s; %s %d", story, event, fd);
-    expect_case("%s", story);
+static void log_event(const char *event, int fd) {
+    history = format("%s; %s %d", history, event, fd);
+    expect_case("%s", history);
 }
 
 /* ---- The handlers ---- */
@@ -76,9 +76,9 @@ static void called(int fd, watch_handler *handler, void *arg) {
     expect_that(handler == slot->handler && arg == slot->arg, "the watch's own handler and arg",
                 "another handler or arg", "those of an older watch were kept");
     slot->is_due = false;
-    tell("called", fd);
-    if (meddle)
-        meddle(fd);
+    log_event("called", fd);
+    if (in_handler)
+        in_handler(fd);
 }
 
 static void usual_handler(int fd, void *arg) {
@@ -110,7 +110,7 @@ static void add_with(int fd, watch_handler *handler, void *arg) {
         open_pair(ends);
         open_at(fd, ends);
     }
-    tell("added", fd);
+    log_event("added", fd);
     slots[fd].is_watched = slots[fd].is_new = true;
     watch_add(fd, slots[fd].handler = handler, slots[fd].arg = arg);
 }
@@ -120,7 +120,7 @@ static void add(int fd) {
 }
 
 static void unwatch(int fd) {
-    tell("removed", fd);
+    log_event("removed", fd);
     slots[fd].is_watched = slots[fd].is_due = false;
     watch_remove(fd);
 }
@@ -140,14 +140,14 @@ static void set_readable(int fd, bool is_readable) {
 }
 
 static void turn(void (*what_handlers_do)(int fd)) {
-    meddle = what_handlers_do;
-    story = "a turn begins with these readable:";
+    in_handler = what_handlers_do;
+    history = "a turn begins with these readable:";
     for (int fd = 0; fd < WATCHLIST_MAX; fd++) {
         slots[fd].is_new = false;
         slots[fd].is_due = slots[fd].is_watched && slots[fd].is_readable;
-        story = slots[fd].is_due ? format("%s %d", story, fd) : story;
+        history = slots[fd].is_due ? format("%s %d", history, fd) : history;
     }
-    expect_case("%s", story);
+    expect_case("%s", history);
     bool may_do_nothing = is_interrupted;
     watch_turn();
     if (!may_do_nothing)
@@ -234,7 +234,7 @@ static void reopen_d(int fd) {
 
 static void rewatch_d(int fd) {
     for (int i = 0; fd == C && i < 256; i++) { /* a small count of changes comes round again */
-        story = "a handler removes a watch and adds it again, many times";
+        history = "a handler removes a watch and adds it again, many times";
         unwatch(D), add(D);
     }
 }

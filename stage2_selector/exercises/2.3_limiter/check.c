@@ -36,7 +36,7 @@ static int depth; /* the check's calls that are under way */
 /* ---- The model ---- */
 
 /* A failure shows the last few events. */
-static void tell(const char *event, const struct fetch *fetch) {
+static void log_event(const char *event, const struct fetch *fetch) {
     static const char *events[6] = {"", "", "", "", "", ""};
     memmove(events, events + 1, 5 * sizeof *events);
     events[5] = format("; %s %.20s/%d", event, fetch->url.host, fetch->place + 1);
@@ -49,7 +49,7 @@ static void started(struct model *model, const struct url *url) {
     expect_that((uintptr_t)url - (uintptr_t)fetches < sizeof fetches,
                 "start to be given the pointer that was added", "another pointer",
                 "the URL is not to be copied");
-    tell("start", fetch);
+    log_event("start", fetch);
     expect_that(model->limiter, "no start from limiter_free", "a call of start", NULL);
     expect_that(fetch->model == model, "each limiter to call its own start",
                 "a call of the other's", "two limiters share a static variable");
@@ -120,11 +120,11 @@ static void add_fetch(struct fetch *fetch) {
     struct model *model = fetch->model;
     fetch->place = model->hosts[fetch->host].added++;
     fetch->state = WAITING;
-    tell("add", fetch);
+    log_event("add", fetch);
     depth++;
     int result = limiter_add(model->limiter, &fetch->url);
     if (fault_clear() && result == -1 && fetch->state == WAITING) {
-        tell("no memory for", fetch);
+        log_event("no memory for", fetch);
         fetch->state = UNUSED;
         model->hosts[fetch->host].added--;
     } else {
@@ -146,7 +146,7 @@ static struct fetch *add(struct model *model, int host) {
 }
 
 static void finish(struct fetch *fetch) {
-    tell("done", fetch);
+    log_event("done", fetch);
     fetch->state = UNUSED;
     fetch->model->hosts[fetch->host].over++;
     depth++;

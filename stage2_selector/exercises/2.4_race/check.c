@@ -4,8 +4,8 @@
 #undef selector_select
 #undef close
 
+#include "check_system.h"
 #include "checked_close.h"
-#include "part.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { AT_ONCE = -1, SILENT = 120000, WAITS_MAX = 20 };
 
 static struct plan {
     struct {
-        int takes, error; /* in milliseconds, or AT_ONCE; 0 or an errno value */
+        int delay, error; /* in milliseconds, or AT_ONCE; 0 or an errno value */
     } addresses[2];
     int64_t head_start;
     int64_t signals[3]; /* when a wait ends early; 0 for none */
@@ -31,15 +31,15 @@ static struct attempt {
 static int64_t start = 77 * SECOND + 123456789, now; /* `now` is counted from `start` */
 static int64_t ticked; /* the time spent reading the clock, which does not count as being late */
 static int waits, latest_rank;
-static const char *story;
+static const char *history;
 
 static const char *in_words(int64_t time) {
     return format("%.12g ms", (double)time / MILLISECOND);
 }
 
-static void tell(const char *event) {
-    story = format("%s; %s at %s", story, event, in_words(now));
-    expect_case("%s", story);
+static void log_event(const char *event) {
+    history = format("%s; %s at %s", history, event, in_words(now));
+    expect_case("%s", history);
 }
 
 /* ---- The model: when each step is due ---- */
@@ -101,7 +101,7 @@ int64_t ioloop_clock(void) {
 
 int dial(int address) {
     static const char block[4096];
-    tell(format("dial(%d)", address));
+    log_event(format("dial(%d)", address));
     expect_that((address == 0 || address == 1) && !attempts[address].is_dialled,
                 "each of the addresses 0 and 1 to be dialled once at most",
                 "a second dial, or another address",
@@ -117,14 +117,14 @@ int dial(int address) {
                               : "the head start is rounded down, or does not fit in its variable");
     }
     struct attempt *attempt = &attempts[address];
-    int takes = plan.addresses[address].takes;
+    int delay = plan.addresses[address].delay;
     *attempt = (struct attempt){true, {-1, -1}, plan.addresses[address].error, now, 0};
-    if (takes == AT_ONCE) {
+    if (delay == AT_ONCE) {
         attempt->rank = ++latest_rank;
         errno = attempt->error;
         return -1;
     }
-    attempt->over_at += takes * MILLISECOND;
+    attempt->over_at += delay * MILLISECOND;
     open_pair(attempt->ends);
     while (write(attempt->ends[0], block, sizeof block) > 0)
         continue;
@@ -208,34 +208,37 @@ static void expect_result(int fd, int error) {
 }
 
 static const char *describe(int address) {
-    int takes = plan.addresses[address].takes;
+    int delay = plan.addresses[address].delay;
     return format("address %d %s %s", address, plan.addresses[address].error ? "fails" : "connects",
-                  takes == AT_ONCE ? "at once" : format("after %d ms", takes));
+                  delay == AT_ONCE ? "at once" : format("after %d ms", delay));
 }
 
 static void race_on(const char *backend) {
     attempts[0] = attempts[1] = (struct attempt){.ends = {-1, -1}};
     start += now + SECOND;
     now = ticked = waits = 0;
-    story = format("the head start is %s, %s, and %s%s", in_words(plan.head_start), describe(0),
-                   describe(1), plan.signals[0] ? "; signals end some waits early" : "");
-    expect_case("%s", story);
+    history = format("the head start is %s, %s, and %s%s", in_words(plan.head_start), describe(0),
+                     describe(1), plan.signals[0] ? "; signals end some waits early" : "");
+    expect_case("%s", history);
     dup2(STDERR_FILENO, 0); /* so that the number 0 goes to a socket, and not to the selector */
     struct selector *selector = checked_selector_new(backend);
     close(0);
     int before = count_open_descriptors();
 
     int fd = race(selector, plan.head_start), error = errno;
-    tell(format("returned %d", fd));
+    log_event(format("returned %d", fd));
     expect_not_late();
     expect_result(fd, error);
     for (struct attempt *each = attempts; each < attempts + 2; each++) {
         if (each->ends[1] >= 0)
             close(each->ends[1]);
     }
-    expect_number("the other sockets left open", count_open_descriptors() - before, 0,
-                  "a socket that lost or failed was not closed, or a wrong one was");
+    expect_open_descriptors(before, "a socket that lost or failed was not closed");
     checked_selector_free();
+    for (struct attempt *each = attempts; each < attempts + 2; each++) {
+        if (each->ends[0] >= 0)
+            close(each->ends[0]); /* if it was leaked, the next race needs its number */
+    }
 }
 
 static void run_plan(struct plan next_plan) {
@@ -244,8 +247,8 @@ static void run_plan(struct plan next_plan) {
     race_on("select");
 }
 
-static void run(int first_takes, int first_error, int second_takes, int second_error) {
-    run_plan((struct plan){{{first_takes, first_error}, {second_takes, second_error}},
+static void run(int first_delay, int first_error, int second_delay, int second_error) {
+    run_plan((struct plan){{{first_delay, first_error}, {second_delay, second_error}},
                            250 * MILLISECOND});
 }
 
@@ -311,7 +314,7 @@ static void mixed(void) {
         for (int i = 0; i < 2; i++) {
             int error = random_below(2) ? 0 : i == 0 ? ETIMEDOUT : ECONNREFUSED;
             next.addresses[i].error = error;
-            next.addresses[i].takes =
+            next.addresses[i].delay =
                 error && random_below(4) == 0 ? AT_ONCE : 50 + 50 * (int)random_below(6);
             next.signals[i] = 25 * MILLISECOND * random_below(16);
         }

@@ -18,7 +18,7 @@ static void start(int which, int64_t interval, void (*function)(void)) {
 /* ---- One ticker, and a list of the times ---- */
 
 static const int64_t *durations; /* of the calls, ending with -1 */
-static int64_t hold_up;          /* how long another timeout takes, at 90 */
+static int64_t blocked_for;      /* how long another timeout takes, at 90 */
 
 static void work(void) {
     expect_that(ioloop_running(loop), "no call inside ticker_start",
@@ -30,18 +30,18 @@ static void work(void) {
         fake_clock_advance(*durations++);
 }
 
-static void hold_the_loop(void *arg) {
+static void block_the_loop(void *arg) {
     (void)arg;
-    fake_clock_advance(hold_up);
+    fake_clock_advance(blocked_for);
 }
 
-static void expect_calls(const int64_t *takes, const char *times, const char *cause) {
+static void expect_calls(const int64_t *call_durations, const char *times, const char *cause) {
     open_loop_at_zero();
     fake_clock_set(7);
-    durations = takes;
+    durations = call_durations;
     start(0, 100, work);
-    ioloop_add_timeout(loop, 90, hold_the_loop, NULL);
-    run_until(hold_up + 5000);
+    ioloop_add_timeout(loop, 90, block_the_loop, NULL);
+    run_until(blocked_for + 5000);
     expect_notes("the calls' times, from a start at 7 with an interval of 100,", times, cause);
 }
 
@@ -65,7 +65,7 @@ static void with_work(void) {
 }
 
 static void late(void) {
-    hold_up = 40;
+    blocked_for = 40;
     expect_calls((int64_t[]){0, 0, -1}, "130 207 307",
                  "the next call is counted from the late one, and not from its beat");
 }

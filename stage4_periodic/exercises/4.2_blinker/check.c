@@ -11,7 +11,7 @@ static void free_blinker(struct blinker *which) {
 }
 
 /* A timeout that does nothing may still run out, for one interval. */
-static void expect_loop_to_rest(int64_t interval) {
+static void expect_idle_after(int64_t interval) {
     run_until(loop_time() + interval);
     run_until_idle("the blinker goes on setting timeouts while it is stopped");
 }
@@ -42,11 +42,11 @@ static void expect_blinks(const char *times, const char *cause) {
     run_until(390);
     expect_notes("the times of the blinks", times, cause);
     blinker_stop(blinker);
-    expect_loop_to_rest(100);
+    expect_idle_after(100);
     expect_notes("the times of the blinks, with a stop at 390,", times,
                  "blinker_stop has the handle of an earlier timeout");
     free_blinker(blinker);
-    expect_loop_to_rest(100);
+    expect_idle_after(100);
     close_loop();
 }
 
@@ -112,7 +112,7 @@ static void freed(void) {
         if (stops)
             blinker_stop(blinker);
         free_blinker(blinker);
-        expect_loop_to_rest(100);
+        expect_idle_after(100);
         expect_notes("the times of the blinks", stops ? "100 100" : "100", "free must stop it");
         close_loop();
     }
@@ -193,7 +193,7 @@ static void two_at_random(void) {
         free_blinker(models[i].blinker);
         models[i].due = 0;
     }
-    expect_loop_to_rest(models[1].interval);
+    expect_idle_after(models[1].interval);
     close_loop();
 }
 

@@ -13,7 +13,7 @@ static void free_retry(struct retry *retry) {
 /* ---- One retry, and a list of the times ---- */
 
 static int made, succeeds_at, frees_at;
-static int64_t takes;
+static int64_t attempt_duration;
 
 static void report(void *retry) {
     retry_report(retry, made == succeeds_at);
@@ -27,8 +27,8 @@ static void attempt(struct retry *retry) {
     expect_that(++made < 20, "the attempts to end", "20 attempts",
                 "they are not counted against plan.attempts");
     note("%lld", (long long)loop_time());
-    if (takes > 0)
-        ioloop_call_later(loop, takes, report, retry);
+    if (attempt_duration > 0)
+        ioloop_call_later(loop, attempt_duration, report, retry);
     else
         report(retry);
 }
@@ -77,14 +77,14 @@ static void doubling(void) {
 }
 
 static void slow_attempts(void) {
-    takes = 100;
+    attempt_duration = 100;
     begin(3);
     expect_events("0 110 230 failure@330",
                   "three attempts take 100 each: count from the report, and do not wait after the "
                   "last");
 }
 
-static void called_off(void) {
+static void cancelled(void) {
     const char *cause = "a callback cannot be called off, but a timeout can, even one of 0";
     expect_case("it is freed while it waits");
     struct retry *retry = begin(9);
@@ -247,7 +247,7 @@ const struct part parts[] = {
     {"doubling", doubling, 3, "the waits double, up to the longest", STUCK, .crash_cause = FREED},
     {"slow-attempts", slow_attempts, 2, "they count from each failure, and the last has none",
      STUCK, .crash_cause = FREED},
-    {"called-off", called_off, 2, "it may be freed while it waits, or before it begins", STUCK,
+    {"called-off", cancelled, 2, "it may be freed while it waits, or before it begins", STUCK,
      .crash_cause = "a queued callback, or code after the call of attempt, uses the freed retry"},
     {"hundreds", hundreds, 2, "hundreds of waits grow to a day, and stay there", STUCK},
     {"several", several, 1, "three retries at once keep to their own plans", STUCK},

@@ -58,12 +58,16 @@ static void free_bucket(void *unused) {
     stub_expect_no_stale_timeout();
 }
 
+static void end(void) {
+    free_bucket(NULL);
+    run_until(loop_time() + DAY);
+    close_loop();
+}
+
 static void expect_served(const char *events, const char *cause) {
     run_until(5000);
     expect_notes("the requests served, with an interval of 100 and a burst of 2,", events, cause);
-    free_bucket(NULL);
-    run_until(DAY);
-    close_loop();
+    end();
 }
 
 static void burst(void) {
@@ -71,16 +75,20 @@ static void burst(void) {
     expect_served("a@0 b@0", "it starts full");
 }
 
-/* Asks until it works. Each call in bucket_take that needs memory fails once. */
+/* Fails the nth call in bucket_take that needs memory. Returns false if there is no such call. */
+static bool ask_and_fail(int nth, ioloop_callback *callback, void *arg) {
+    fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
+    int result = bucket_take(bucket, callback, arg);
+    if (!fault_clear())
+        return false;
+    expect_number("bucket_take, when memory is short,", result, -1,
+                  "malloc can fail, and so can adding a timeout or a callback");
+    return true;
+}
+
 static void ask_with_failures(ioloop_callback *callback, void *arg) {
-    for (int nth = 1;; nth++) {
-        fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
-        int result = bucket_take(bucket, callback, arg);
-        if (!fault_clear())
-            return;
-        expect_number("bucket_take, when memory is short,", result, -1,
-                      "malloc can fail, and so can adding a timeout or a callback");
-    }
+    for (int nth = 1; ask_and_fail(nth, callback, arg); nth++)
+        continue;
 }
 
 static void count_served(void *count) {
@@ -96,11 +104,8 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
     for (int i = 0; i < spent; i++)
         ask(bucket, count_served, &count);
     run_until(10);
-    fault_inject(FAULT_ALLOCATIONS, nth, ENOMEM);
-    int result = bucket_take(bucket, count_served, &count);
-    bool has_failed = fault_clear();
+    bool has_failed = ask_and_fail(nth, count_served, &count);
     if (has_failed) {
-        expect_number("bucket_take", result, -1, "a timeout or a callback can fail, like malloc");
         for (int i = spent; asks_again && i < 3; i++)
             ask(bucket, count_served, &count);
         if (asks_again)
@@ -109,9 +114,7 @@ static bool fail_when_idle(int spent, int nth, bool asks_again) {
         expect_number("the requests served", count, asks_again ? 3 : spent,
                       "a failure must leave the bucket as it was");
     }
-    free_bucket(NULL);
-    run_until(loop_time() + DAY);
-    close_loop();
+    end();
     return has_failed;
 }
 
@@ -142,8 +145,7 @@ static void no_memory_later(void) {
     run_until(298 * 100 + 1);
     expect_number("the requests served in time", count, 300,
                   "a failure must spend no token, and leave the queue as it was");
-    free_bucket(NULL);
-    close_loop();
+    end();
 }
 
 static void rate(void) {
@@ -172,7 +174,7 @@ static void fractions(void) {
     expect_served("a@0 b@0 c@150 d@200", "the half token that was left at 150 must be kept");
 }
 
-static void hold_until_160(void *unused) {
+static void block_until_160(void *unused) {
     (void)unused;
     fake_clock_set(160);
 }
@@ -181,7 +183,7 @@ static void late(void) {
     begin("ab");
     run_until(90);
     ask_for("cde");
-    ioloop_add_timeout(loop, 95, hold_until_160, NULL);
+    ioloop_add_timeout(loop, 95, block_until_160, NULL);
     expect_served("a@0 b@0 c@160 d@200 e@300",
                   "the loop was busy from 95 to 160, and the bucket went on filling");
     expect_case("then, from time 0 again, a second bucket has a slow callback");

@@ -1,13 +1,10 @@
 /* The service really calls execv, and the check carries on in the new program. */
 #include "service.h"
 
-#include "part.h"
+#include "check_system.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -49,13 +46,19 @@ static void reload_into(const char *part) {
 }
 
 static void expect_reload_to_fail(const char *program, int error) {
+    char *call = format("service_reload of %s", program), *argv[] = {format("%s", program), NULL};
     errno = 0;
-    int result = service_reload(&service, (char *[]){format("%s", program), NULL}), seen = errno;
-    expect_number(format("service_reload of %s", program), result, -1, "return what execv does");
-    expect_number("its errno", seen, error, "a call after execv has changed errno");
+    expect_errno(call, service_reload(&service, argv) == -1, error,
+                 "return what execv does, and let no call after it change errno");
 }
 
-static void expect_only_standard_descriptors(const char *cause) {
+/* `cause` is the likely one, if the new program has a descriptor too many. */
+static void reload_and_count(const char *cause) {
+    must(setenv("CHECK_CAUSE", cause, true) == 0, "setenv");
+    reload_into("count-inherited");
+}
+
+static void count_inherited(void) {
     expect_text("the new program's PID", format("%ld", (long)getpid()), getenv("CHECK_PID"),
                 "it was started in a child process");
     int others = 0;
@@ -65,7 +68,8 @@ static void expect_only_standard_descriptors(const char *cause) {
                     "one of them closed", "they were marked close-on-exec too");
         others += is_open && fd > STDERR_FILENO;
     }
-    expect_number("the other descriptors that the new program has", others, 0, cause);
+    expect_number("the other descriptors that the new program has", others, 0,
+                  getenv("CHECK_CAUSE"));
 }
 
 static void failed_exec(void) {
@@ -93,17 +97,15 @@ static void failed_exec(void) {
 
 /* The limit on descriptors is lowered for the call, so that only `spare` more can be opened. */
 static void expect_open_to_fail(const char *log_path, int spare, const char *cause) {
-    struct rlimit usual, tight;
-    must(getrlimit(RLIMIT_NOFILE, &usual) == 0, "getrlimit");
-    tight = (struct rlimit){.rlim_cur = 0, .rlim_max = usual.rlim_max};
+    int limit = 0;
     while (spare > 0)
-        spare -= fcntl((int)tight.rlim_cur++, F_GETFD) < 0;
+        spare -= fcntl(limit++, F_GETFD) < 0;
     static struct service other;
     other = (struct service){0};
-    must(setrlimit(RLIMIT_NOFILE, &tight) == 0, "setrlimit");
+    rlim_t usual = set_soft_limit(RLIMIT_NOFILE, (rlim_t)limit);
     errno = 0;
     int result = service_open(&other, log_path), seen = errno;
-    must(setrlimit(RLIMIT_NOFILE, &usual) == 0, "setrlimit");
+    set_soft_limit(RLIMIT_NOFILE, usual);
     expect_number("service_open", result, -1, cause);
     expect_that(seen != 0, "errno to be set", "an errno of 0", "a later line has cleared it");
 }
@@ -117,9 +119,8 @@ static void failures(void) {
     expect_case("accept fails, as the listener is not a socket");
     int other = open(LOG, O_RDONLY);
     must(other >= 0 && dup2(other, service.listener) >= 0 && close(other) == 0, "dup2");
-    int result = service_accept(&service), seen = errno;
-    expect_number("service_accept", result, -1, "look at what accept returns");
-    expect_number("its errno", seen, ENOTSOCK, "a call after accept has changed errno");
+    expect_errno("service_accept", service_accept(&service) == -1, ENOTSOCK,
+                 "test what accept returns, and let no call after it change errno");
 
     expect_case("the log's folder is missing");
     expect_open_to_fail("absent/" LOG, 10, "look at whether the log was opened");
@@ -136,12 +137,7 @@ static void failures(void) {
 
 static void opened(void) {
     begin();
-    reload_into("after-opened");
-}
-
-static void after_opened(void) {
-    expect_only_standard_descriptors(
-        "a descriptor survives execv unless it is marked close-on-exec, with F_SETFD");
+    reload_and_count("a descriptor survives execv unless it is marked close-on-exec, with F_SETFD");
 }
 
 static void accepted(void) {
@@ -150,37 +146,29 @@ static void accepted(void) {
     expect_reload_to_fail("/absent", ENOENT);
     add_client();
     add_client();
-    reload_into("after-accepted");
-}
-
-static void after_accepted(void) {
-    expect_only_standard_descriptors("mark each socket as it is accepted: it does not get the mark "
-                                     "from its listener, and the struct holds only the latest");
+    reload_and_count("mark each socket as it is accepted: it does not get the mark "
+                     "from its listener, and the struct holds only the latest");
 }
 
 /* Where the system allows, the last clients get the high numbers that a busy server's would. Then
  * most lower numbers are closed, which leaves gaps, and the latest client gets a low number. */
 static void crowded(void) {
     begin();
-    int leavers[HIGH_FD + 1], count = 0;
+    int to_close[HIGH_FD + 1], count = 0;
     for (int i = 0; i < 2; i++) {
-        leavers[count++] = add_client();
-        leavers[count++] = service.client;
+        to_close[count++] = add_client();
+        to_close[count++] = service.client;
     }
     for (int i = 0; i < CLIENTS; i++)
         add_client();
     for (int fd = 0; has_room && fd >= 0 && fd < HIGH_FD;)
-        fd = leavers[count++] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+        fd = to_close[count++] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     add_client();
     add_client();
     while (count > 0)
-        close(leavers[--count]);
+        close(to_close[--count]);
     add_client();
-    reload_into("after-crowded");
-}
-
-static void after_crowded(void) {
-    expect_only_standard_descriptors(
+    reload_and_count(
         "only so many clients are marked, or only descriptors up to some number or the first gap");
 }
 
@@ -210,9 +198,7 @@ const struct part parts[] = {
     {"accepted", accepted, 3, "nor do the clients' sockets", STUCK, .crash_cause = CLOSED},
     {"crowded", crowded, 1, "nor do those of a crowd", STUCK},
     {"logged", logged, 3, "the log has every line", STUCK, .crash_cause = CLOSED},
-    {"after-opened", after_opened},
-    {"after-accepted", after_accepted},
-    {"after-crowded", after_crowded},
+    {"count-inherited", count_inherited},
     {"after-logged", after_logged},
     {0},
 };

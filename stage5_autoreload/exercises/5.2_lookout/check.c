@@ -1,14 +1,10 @@
 /* The check dates each version itself, so nothing depends on how fast it runs. */
 #include "lookout.h"
 
-#include "part.h"
+#include "check_system.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-#define DATE 1700000000
 #define MILLISECOND 1000000L
 #define TICK (4 * MILLISECOND)
 
@@ -30,8 +26,8 @@ int stat_on_own_clock(const char *path, struct stat *info) {
         return -1;
     for (const struct save *each = saves; each < saves + save_count; each++) {
         if (each->inode == info->st_ino)
-            info->st_ctim =
-                (struct timespec){DATE + each->time / IOLOOP_SECOND, each->time % IOLOOP_SECOND};
+            info->st_ctim = (struct timespec){FILE_EPOCH + each->time / IOLOOP_SECOND,
+                                              each->time % IOLOOP_SECOND};
     }
     info->st_atim.tv_sec += reads;
     info->st_size += extra_length;
@@ -45,9 +41,7 @@ static struct stat status_of(const char *name) {
 }
 
 static void save_in_same_tick(const char *name, const char *text, time_t second, long nanosecond) {
-    const struct timespec times[] = {{.tv_sec = DATE}, {DATE + second, nanosecond}};
-    file_write(name, text, strlen(text));
-    must(utimensat(AT_FDCWD, name, times, 0) == 0, "utimensat");
+    save_dated(name, text, second, nanosecond);
     must(save_count < COUNT_OF(saves), "note a save");
     saves[save_count++] = (struct save){status_of(name).st_ino, file_clock};
 }
@@ -85,7 +79,7 @@ static void later(void) {
     file_clock += 10 * IOLOOP_SECOND - TICK;
     save("file", "two", 20, 100 * MILLISECOND);
     expect_one_change("the whole seconds of the mtime count too");
-    expect_number("the date of the file's last read", status_of("file").st_atim.tv_sec, DATE,
+    expect_number("the date of the file's last read", status_of("file").st_atim.tv_sec, FILE_EPOCH,
                   "the lookout reads the file");
     reads++;
     expect_no_change("when the file is only read", "reading moves st_atim");
@@ -104,7 +98,7 @@ static void missing(void) {
     must(mkdir("folder", 0777) == 0, "mkdir");
     save("folder/file", "one", 10, 0);
     lookout = watch("folder/file");
-    must(rename("folder", "away") == 0, "rename");
+    move("folder", "away");
     expect_no_change("while the file is missing", "look at what stat returns");
     file_write("folder", "", 0);
     expect_no_change("while a file has its folder's name", "stat can fail with other errors too");
@@ -159,7 +153,7 @@ static void older(void) {
 static void swapped(void) {
     begin();
     save_in_same_tick("other", "two", 10, 100 * MILLISECOND);
-    must(rename("other", "file") == 0, "rename");
+    move("other", "file");
     expect_one_change("the name now leads to another file, which has another inode number");
     lookout_free(lookout);
 

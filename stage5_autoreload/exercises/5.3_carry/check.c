@@ -1,16 +1,13 @@
 /* Stage 5's own reloader calls execv, and the check carries on in the new program. */
 #include "carry.h"
 
+#include "check_system.h"
 #include "fake_time.h"
-#include "part.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 extern char **environ;
@@ -80,9 +77,8 @@ static void expect_loaded(const void *expected, size_t size, const char *cause) 
     expect_number("the size that was loaded", (long)loaded.size, (long)size, cause);
     expect_bytes("what was loaded", &loaded, expected, size, cause);
     free(loaded.data);
-    expect_number(
-        "the descriptors that are open after carry_load", count_open_descriptors(), 3,
-        "close the one that was inherited, and keep only one however many saves work or fail");
+    expect_open_descriptors(3, "carry_load must close the one that was inherited, and only one may "
+                               "be kept, however many saves work or fail");
     expect_nothing("at a second call", "the first call must use up what was saved");
 }
 
@@ -101,8 +97,7 @@ static void first_run(void) {
          "tmpfile");
     int before = count_open_descriptors();
     expect_nothing("in the first run", "it takes some other descriptor for its own");
-    expect_number("the open descriptors", count_open_descriptors(), before,
-                  "with nothing to load, it must open and close nothing");
+    expect_open_descriptors(before, "with nothing to load, carry_load must leave nothing open");
     fclose(unrelated);
 }
 
@@ -138,15 +133,20 @@ static void after_large(void) {
                 "bytes that came by no descriptor", UNLINK);
 }
 
+/* An answer may keep one more descriptor for a large save than for a small one. */
+static void expect_one_more_at_most(int before, const char *cause) {
+    if (count_open_descriptors() > before)
+        expect_open_descriptors(before + 1, cause);
+}
+
 static void save_often(void *text) {
     save_text(TEXT("a"));
     int after_one = count_open_descriptors();
     for (size_t i = 1; i < SAVES; i++)
         save(some_bytes(1000 * i), 1000 * i);
     save_text(text);
-    expect_between("the descriptors that twenty more saves leave open",
-                   count_open_descriptors() - after_one, 0, 1,
-                   "use the same file again, or close the one before");
+    expect_one_more_at_most(after_one,
+                            "each save must use the same file again, or close the one before");
     expect_nothing("in the run that saved", "it returns only what the run before this one saved");
 }
 
@@ -184,23 +184,19 @@ static void again(void) {
 int ftruncate_on_full_disk(int fd, off_t size) {
     struct rlimit limit;
     must(getrlimit(RLIMIT_FSIZE, &limit) == 0, "getrlimit");
-    must(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0,
-         "setrlimit");
+    set_soft_limit(RLIMIT_FSIZE, limit.rlim_max);
     int result = (ftruncate)(fd, size);
-    must(setrlimit(RLIMIT_FSIZE, &limit) == 0, "setrlimit");
+    set_soft_limit(RLIMIT_FSIZE, limit.rlim_cur);
     return result;
 }
 
 /* Saves while the system has a lower limit. An answer that it does not hinder may succeed. */
 static bool saves_with_limit(int resource, rlim_t limit) {
-    struct rlimit usual, tight;
-    must(getrlimit(resource, &usual) == 0, "getrlimit");
-    tight = (struct rlimit){.rlim_cur = limit, .rlim_max = usual.rlim_max};
     const char *bytes = some_bytes(LARGE);
-    must(setrlimit(resource, &tight) == 0, "setrlimit");
+    rlim_t usual = set_soft_limit(resource, limit);
     errno = 0;
     int result = carry_save(bytes, LARGE), error = errno;
-    must(setrlimit(resource, &usual) == 0, "setrlimit");
+    set_soft_limit(resource, usual);
     if (result == 0)
         return true;
     expect_number("carry_save", result, -1, "a failure is -1");
@@ -226,9 +222,7 @@ static void save_on_full_disk(void *arg) {
         if (saves_with_limit(RLIMIT_FSIZE, *room))
             return;
     }
-    expect_that(count_open_descriptors() <= before + 1, "saves that fail to leak no descriptor",
-                "more open descriptors than before",
-                "a save that fails must close the file that it opened");
+    expect_one_more_at_most(before, "a save that fails must close the file that it opened");
     int ends[2]; /* these take the number of any descriptor that a failed save closed */
     open_pair(ends);
     save_large(arg);

@@ -2,15 +2,11 @@
  * is a look every 10, and each case has a time of its own. */
 #include "tree.h"
 
+#include "check_system.h"
 #include "fake_time.h"
 #include "loop_state.h"
-#include "part.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct tree *tree;
@@ -20,16 +16,6 @@ static int64_t case_began, case_length = 70;
 static const char *saved_by_changed;
 
 /* ---- Files ---- */
-
-static void set_date(const char *path, time_t second, long nanosecond) {
-    const struct timespec time = {1700000000 + second, nanosecond}, times[] = {time, time};
-    must(utimensat(AT_FDCWD, path, times, 0) == 0, "utimensat");
-}
-
-static void save_dated(const char *path, const char *text, time_t second, long nanosecond) {
-    file_write(path, text, strlen(text));
-    set_date(path, second, nanosecond);
-}
 
 /* The date is unlike any other in many bits, so that a fair hash does not collide. */
 static void save(const char *path) {
@@ -42,10 +28,6 @@ static void make_folders(const char *const *paths) {
         must(mkdir(*paths, 0777) == 0, "mkdir");
 }
 
-static void move(const char *from, const char *to) {
-    must(rename(from, to) == 0, "rename");
-}
-
 static void swap(const char *first, const char *second) {
     move(first, "spare");
     move(second, first);
@@ -54,47 +36,32 @@ static void swap(const char *first, const char *second) {
 
 /* ---- Reading a folder ---- */
 
-#define GHOST "site/ghost" /* it is removed just as readdir gives its name */
+#define VANISHING "site/vanishing" /* it is removed just as readdir gives its name */
 
 static bool lists_backwards;
 
-/* Each folder that is being read has a place here, with how many names it has still to give. */
-static struct reading {
-    DIR *entries;
-    int left;
-} readings[8];
-
-static struct reading *reading_of(const DIR *entries) {
-    for (struct reading *each = readings; each < readings + COUNT_OF(readings); each++) {
-        if (each->entries == entries)
-            return each;
-    }
-    return NULL;
-}
-
+/* Moves the stream on by one entry. If N entries were left, it returns a copy of the Nth. */
 static struct dirent *read_backwards(DIR *entries) {
-    struct reading *reading = reading_of(entries);
-    if (!reading) {
-        reading = reading_of(NULL);
-        expect_that(reading, "each folder to be read to its end",
-                    "many folders that are read only in part", "the walk stops early");
-        *reading = (struct reading){entries, 0};
-        while ((readdir)(entries))
-            reading->left++;
-    }
-    struct dirent *entry = NULL;
+    int left = 0, count = 0;
+    while ((readdir)(entries))
+        left++;
+    struct dirent *copy = NULL;
     rewinddir(entries);
-    for (int i = 0; i < reading->left; i++)
-        entry = (readdir)(entries);
-    if (reading->left-- == 0)
-        reading->entries = NULL;
-    return entry;
+    for (const struct dirent *entry; (entry = (readdir)(entries));) {
+        if (++count == left)
+            copy = memcpy(lasting(sizeof *copy), entry,
+                          offsetof(struct dirent, d_name) + strlen(entry->d_name));
+    }
+    rewinddir(entries);
+    for (int given = count - left; given >= 0; given--)
+        (void)(readdir)(entries);
+    return copy;
 }
 
 struct dirent *stub_readdir(DIR *entries) {
     struct dirent *entry = lists_backwards ? read_backwards(entries) : (readdir)(entries);
-    if (entry && strcmp(entry->d_name, "ghost") == 0)
-        unlink(GHOST);
+    if (entry && strcmp(entry->d_name, "vanishing") == 0)
+        unlink(VANISHING);
     return entry;
 }
 
@@ -151,8 +118,7 @@ static void end(void) {
     tree = NULL; /* or a leak checker would think that it is in use */
     stub_expect_no_stale_timeout();
     run_until_idle("tree_free must stop the looks");
-    expect_number("the descriptors left open", count_open_descriptors() - descriptors, 0,
-                  "each opendir needs a closedir");
+    expect_open_descriptors(descriptors, "each opendir needs a closedir");
     close_loop();
 }
 
@@ -263,9 +229,9 @@ static void ignored(void) {
     must(mkfifo("site/pipe", 0666) == 0, "mkfifo");
     expect_no_change("an empty folder and a named pipe are added", "only regular files count");
     for (int time = 15; time <= 35; time += 10) {
-        save(GHOST);
+        save(VANISHING);
         run_to(time);
-        if (unlink(GHOST) == 0) /* the answer does not use readdir */
+        if (unlink(VANISHING) == 0) /* the answer does not use readdir */
             break;
     }
     expect_calls("a file comes, and is gone just after readdir gives its name", "",
@@ -378,7 +344,7 @@ static void change_at_random(struct model *model, int new_version) {
     }
 }
 
-static void look(struct model *model) {
+static void scan_model(struct model *model) {
     size_t size = sizeof model->versions;
     if (memcmp(model->versions, model->latest, size) == 0 &&
         memcmp(model->versions, model->reported, size) != 0) {
@@ -403,7 +369,7 @@ static void two_at_random(void) {
         run_until(LONG_UPTIME + second * IOLOOP_SECOND + 1);
         for (struct model *each = models; each < models + COUNT_OF(models); each++) {
             if (second * IOLOOP_SECOND % each->interval == 0)
-                look(each);
+                scan_model(each);
             expect_case("after %d s of random changes in the folders .one and two~", second);
             expect_number("the calls for one tree", each->calls, each->expected_calls,
                           "the trees share a static, the interval is kept in an int, a look is "

@@ -166,7 +166,9 @@ static void prove_solution(struct plan plan) {
     expect_text("its warnings", report.warnings, "", NULL);
     if (!plan.no_scenarios)
         expect_number("the score", report.score, report.points, NULL);
-    expect_true(file_exists(in_answers("explanation.md")), "an explanation", NULL);
+    bool has_comment = starts_with(file_text(in_answers(exercise->files.items[0])), "/* ");
+    expect_true(file_exists(in_answers("explanation.md")) || (has_comment && !exercise->is_lab),
+                "an explanation", NULL);
 }
 
 /* ---- Other answers ---- */

@@ -1,4 +1,10 @@
-/* Exercise 1.1, solved. */
+/* A TCP connection carries bytes, and keeps no record of where one `send` ended and the next
+ * began. So a message can arrive in several pieces, and several can arrive in one. Every
+ * protocol needs its own way to mark the ends, and every reader needs a loop.
+ *
+ * Asking for exactly what is needed costs two calls for each message. Stage 1's reference
+ * program takes the other way: it reads whatever has come, and a parser keeps what is left over.
+ * That way still works when a call must not block. */
 #include "message.h"
 
 #include <errno.h>

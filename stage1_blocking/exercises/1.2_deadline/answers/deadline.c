@@ -1,4 +1,10 @@
-/* Exercise 1.2, solved. */
+/* A timeout measures one silence. A deadline is a moment, and it holds however the time is
+ * spent. A peer that sends one byte just inside each timeout can hold a connection for ever, by
+ * accident or on purpose.
+ *
+ * Pass deadlines down through your code, and turn one into a timeout only at the call that
+ * waits. The event loop does the same: it keeps deadlines, and works out a timeout afresh for
+ * each wait. */
 #include "deadline.h"
 
 #include <errno.h>

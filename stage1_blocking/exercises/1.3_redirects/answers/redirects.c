@@ -1,4 +1,9 @@
-/* Exercise 1.3, solved. */
+/* A `Location` is a *reference*, like a link in a page, and means something only beside the URL
+ * that it came from. RFC 3986, section 5, has the full rules.
+ *
+ * It is also a stranger telling your program where to connect. So a real client limits the
+ * number of hops, refuses schemes that it does not expect, and does not send one host's password
+ * to another. */
 #include "redirects.h"
 
 #include <stdbool.h>

@@ -1,4 +1,10 @@
-/* Exercise 1.4, solved. */
+/* `Range` is a request, and not an order. A server is free to ignore it, so only the status code
+ * says what the body is. A client that appends whatever comes makes a file that has the wrong
+ * bytes and no error.
+ *
+ * `If-Range` prevents a second fault. Without it, a file that changes between two requests is
+ * joined from two versions. Any code that retries must check in some such way that what it began
+ * with has not changed. */
 #include "resume.h"
 
 #include <stdbool.h>

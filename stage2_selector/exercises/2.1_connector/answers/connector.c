@@ -1,4 +1,9 @@
-/* Exercise 2.1, solved. */
+/* A selector says only that a call would not block, and a call that fails at once does not
+ * block. So "ready" does not mean "succeeded". For `recv` and `send` the call itself tells you.
+ * `connect` has already returned, so its result waits in the socket, and `SO_ERROR` collects it.
+ *
+ * The bug is easy to miss. The first `send` fails, so there is still an error, only the wrong
+ * one. But the next address is never tried, and nobody notices until a name has two addresses. */
 #include "connector.h"
 
 #include <errno.h>

@@ -1,4 +1,10 @@
-/* Exercise 2.2, solved. */
+/* A descriptor's number names a socket only until it is closed, and then it is the very next
+ * number to be given out. So anything that remembers a number across a callback can end up
+ * meaning a different socket.
+ *
+ * There are two cures. Keep the "ready" flag inside the watch, so that removing the watch clears
+ * it, as here and in stage 2's selector. Or count how often each number has been used, store
+ * that count with the event, and drop the event if the count has changed. */
 #include "watchlist.h"
 
 #include <poll.h>

@@ -1,4 +1,11 @@
-/* Exercise 2.3, solved. */
+/* The obvious design has two faults. With one queue served from its front, a busy host holds up
+ * every URL behind it, which is called head-of-line blocking. And a callback can call back into
+ * the code that called it. A million URLs that fail at once would then be a million nested
+ * calls, and each pointer held across the call may have gone stale.
+ *
+ * Treat every callback as able to change anything: finish your own changes first, and look
+ * afresh afterwards. From stage 3 on there is a simpler way out, which is to ask the loop to
+ * make the call later. */
 #include "limiter.h"
 
 #include <assert.h>

@@ -42,7 +42,7 @@ static struct host *host_of(struct limiter *limiter, const struct url *url) {
     return host;
 }
 
-static const struct url *take(struct host *host) {
+static const struct url *dequeue(struct host *host) {
     struct item item = *host->first;
     free(host->first);
     if (!(host->first = item.next))
@@ -59,7 +59,7 @@ static void start_more(struct limiter *limiter) {
         for (struct host *host = limiter->hosts; host; host = host->next) {
             for (; host->first && host->in_flight < limiter->per_host; again = true) {
                 host->in_flight++;
-                limiter->start(take(host));
+                limiter->start(dequeue(host));
             }
         }
     }
@@ -87,7 +87,7 @@ void limiter_free(struct limiter *limiter) {
     for (struct host *host; (host = limiter->hosts); free(host)) {
         limiter->hosts = host->next;
         while (host->first)
-            take(host);
+            dequeue(host);
     }
     free(limiter);
 }

@@ -1,4 +1,9 @@
-/* Exercise 2.4, solved. */
+/* Failure is the easy case, because you are told. The hard one is silence, and the only way to
+ * notice silence is a clock. This method is known as Happy Eyeballs, and RFC 8305 describes it.
+ *
+ * With blocking sockets this would take two threads. Here it took a struct and one deadline. The
+ * hard part is the cleaning up: the winner must cancel the other attempt, and both can end in
+ * one turn. You also had to write a timer by hand. Stage 3's loop provides timers. */
 #include "race.h"
 
 #include <errno.h>

@@ -1,4 +1,10 @@
-/* Exercise 4.2, solved. */
+/* A flag asks a timeout to do nothing when it fires. It does not take the timeout away, and by
+ * then the flag may be set again, or its memory freed. The simplest way to cancel a timeout is
+ * to remove it.
+ *
+ * The second lesson is about callbacks in general. Bring your own state up to date first, and
+ * call the user's function last. Then none of your code runs after that function has changed
+ * things. */
 #include "blinker.h"
 
 #include <stdlib.h>

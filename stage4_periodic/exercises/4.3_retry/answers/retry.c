@@ -1,4 +1,9 @@
-/* Exercise 4.3, solved. */
+/* A periodic counts from its own last beat, whatever the work does. A backoff is the opposite:
+ * it counts from the end of the work, because its purpose is to leave a gap. "Now plus a delay",
+ * the bug of exercise 4.1, is right here.
+ *
+ * A real one also adds *jitter*, a random change to each wait. Clients that failed together
+ * would otherwise all come back together, at every doubling. */
 #include "retry.h"
 
 #include <stdlib.h>

@@ -1,4 +1,11 @@
-/* Exercise 4.4, solved. Tokens are not counted. The level is the time since `empty_at`. */
+/* Tokens are not counted. The level is the time since `empty_at`.
+ *
+ * State that changes steadily does not need a timer. Store when it was last known, and work out
+ * the rest when it is needed. You need a timeout only when someone must be *told*, and then you
+ * can set it for the exact moment.
+ *
+ * The loop works in the same way. It does not wake at fixed intervals. It works out when the
+ * next thing is due and sleeps until then, so a million idle buckets cost it nothing. */
 #include "bucket.h"
 
 #include <stdlib.h>

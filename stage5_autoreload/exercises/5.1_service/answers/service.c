@@ -1,4 +1,10 @@
-/* Exercise 5.1, solved. */
+/* `execv` keeps what the kernel holds and drops what the program holds. Here we wanted the
+ * opposite. The descriptors stay open with nobody knowing their numbers, so a client's
+ * connection is never closed. The log's buffer is dropped, with the text in it.
+ *
+ * Mark each descriptor where it is made, since only that code knows of it. In a program with
+ * threads, ask for the mark in the same call where the system allows (`O_CLOEXEC`,
+ * `SOCK_CLOEXEC`), or another thread's `fork` can come in between. */
 #include "service.h"
 
 #include <fcntl.h>

@@ -1,4 +1,10 @@
-/* Exercise 5.2, solved. */
+/* A date is a label that any program may set, and not a count of versions. It can repeat, go
+ * back or lie in the future. So treat what `stat` says as a fingerprint, and ask only whether it
+ * is the same.
+ *
+ * You may compare the ctime too, which the kernel sets at every change and no program can set
+ * back. Even so, two saves of the same length within one tick look the same. To be certain, you
+ * would have to read the file. */
 #include "lookout.h"
 
 #include <stdlib.h>

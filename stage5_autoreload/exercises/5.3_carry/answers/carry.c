@@ -1,4 +1,11 @@
-/* Exercise 5.3, solved. The bytes go in a file that has no name, and its descriptor is kept. */
+/* The bytes go in a file that has no name, and its descriptor is kept.
+ *
+ * What survives is whatever the kernel holds, so that is where state has to go. A file with no
+ * name is memory that the kernel holds, and it cleans itself up when the last descriptor closes.
+ *
+ * Think twice about what you put in it. The reader is a *different program*, built from newer
+ * code, in which a struct may have other fields and a pointer means nothing. Real state needs a
+ * format with a version, and a way to start afresh when it is not understood. */
 #include "carry.h"
 
 #include <stdio.h>

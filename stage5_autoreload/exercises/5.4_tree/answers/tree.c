@@ -1,4 +1,10 @@
-/* Exercise 5.4, solved. */
+/* A directory is a list of names, and its date is the date of that list. Writing to a file
+ * changes neither. So there is no cheap way to ask whether anything under a folder has changed,
+ * and a poller has to walk it all, every time.
+ *
+ * For a large tree that is too slow for one callback. The remedies are to walk it in slices, as
+ * in exercise 3.2, or to have the kernel report changes, with inotify or FSEvents. Those still
+ * need the ignoring and the settling. */
 #include "tree.h"
 
 #include <dirent.h>

@@ -220,10 +220,22 @@ static void show(const struct study_request *request, const struct report *repor
     printf("%s%s", lines_joined(top, ""), lines_joined(bottom, ""));
 }
 
+/* answers/explanation.md, or else the text of the comment that opens the solution. */
+static const char *lesson_of(const struct exercise *exercise) {
+    const char *path = exercise_file(exercise, "answers/explanation.md");
+    if (file_exists(path))
+        return file_text(path);
+    path = exercise_file(exercise, format("answers/%s", exercise->files.items[0]));
+    const char *code = lines_joined(lines_of(file_text(path)), ""), *end = strstr(code, " */");
+    if (!starts_with(code, "/* ") || !end)
+        return "";
+    const char *text = format("%.*s\n", (int)(end - code), code) + strlen("/* ");
+    return replaced(replaced(text, "\n * ", "\n"), "\n *\n", "\n\n");
+}
+
 static void congratulate(const struct study_request *request) {
-    const char *path = exercise_file(request->exercise, "answers/explanation.md");
-    if (file_exists(path) && !request->exercise->is_lab)
-        printf("\n%s", file_text(path));
+    if (has_solution(request->exercise) && !request->exercise->is_lab)
+        printf("\n%s", lesson_of(request->exercise));
     if (recipe_value(request->exercise, "program"))
         printf("%s runs %s on your code.\n", suggestion(request, "run", "ARGUMENTS"),
                recipe_value(request->exercise, "program"));

@@ -46,7 +46,10 @@ static const char *hints_and_solution(void) {
     struct process *run = RUNNER("solution", "0.1");
     expect_says(run, 0, "misconception");
     put_answer("0.1/sample.c", run->out.data);
-    expect_says(RUNNER("check", "0.1", "--work=w"), 0, "0.1 passed");
+    run = RUNNER("check", "0.1", "--work=w");
+    expect_says(run, 0, "0.1 passed");
+    expect_says(run, 0, "\nThe solution's opening comment is shown");
+    expect_lacks("the explanation", run->out.data, " *", NULL);
     return OK;
 }
 

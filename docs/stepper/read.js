@@ -6,7 +6,7 @@ const FORMAT_VERSION = 1;
 /** If the loop is awake for longer than this between two events, that is a step of its own. */
 const LONG_DELAY = 50;
 
-/** @type {Map<string, unknown[]>} The events of each file in recordings/, by the name in links. */
+/** @type {Map<string, unknown[]>} The events of each lesson in lessons.js, by the name in links. */
 const shelf = new Map();
 
 /** An error whose message is meant for the reader of the page. */
@@ -150,7 +150,8 @@ function readItems(items) {
       recording.about = asUtf8(args.about);
       recording.command = asUtf8(args.command);
     } else if (args.event === "source") {
-      recording.sources.set(`${asUtf8(args.file)}:${asNumber(args.line)}`, asUtf8(args.bytes));
+      for (const [i, text] of asUtf8(args.bytes).replace(/\n$/, "").split("\n").entries())
+        recording.sources.set(`${asUtf8(args.file)}:${asNumber(args.line) + i}`, text);
     } else if (args.event === "warning") {
       recording.warnings.push(asUtf8(args.bytes));
     } else if (args.event) {

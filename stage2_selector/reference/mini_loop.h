@@ -3,10 +3,12 @@
 #ifndef MINI_LOOP_H
 #define MINI_LOOP_H
 
+#include "labels.h"
 #include "selector.h"
 
 #include <err.h>
 #include <errno.h>
+#include <netdb.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -36,9 +38,13 @@ static inline void must_succeed(bool succeeded, const char *call) {
         err(1, "%s", call);
 }
 
-/* This is a macro so that a recording names the line in mini.c. */
+/* These are macros so that a recording names the line in mini.c, and the URL of its `fetch`. */
+#define getaddrinfo(...)                                                                           \
+    (the_selector(), ioloop_note(fetch->url, "looks up the name"), getaddrinfo(__VA_ARGS__))
 #define add_handler(fd, event, function, arg)                                                      \
-    must_succeed(selector_register(the_selector(), fd, event, function, arg) == 0, "add_handler")
+    (ioloop_label_next((arg)->url),                                                                \
+     must_succeed(selector_register(the_selector(), fd, event, function, arg) == 0,                \
+                  "add_handler"))
 #define remove_handler(fd) ((void)selector_unregister(the_selector(), fd))
 #define prepare_fd selector_prepare_fd
 

@@ -4,10 +4,15 @@
 #define MINI_LOOP_H
 
 #include "ioloop.h"
+#include "labels.h"
 
 #include <err.h>
 #include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <sys/socket.h>
 
 enum { READ = IOLOOP_READ, WRITE = IOLOOP_WRITE };
 typedef ioloop_handler handler_function;
@@ -39,15 +44,54 @@ static inline long checked_handle(ioloop_timeout handle) {
     return (long)handle;
 }
 
+/* ---- Labels, for the trace and the stepper ----
+ *
+ * mini.c's `struct fetch` begins with its URL, and mini_server.c's `struct client` with its socket.
+ * Labels are ignored until the loop has been made, so each function here makes it first. */
+
+struct fetch;
+struct client;
+
+static inline void *label_fetch(void *fetch) {
+    instance();
+    ioloop_label_next(*(const char **)fetch);
+    return fetch;
+}
+
+static inline void *label_client(void *client) {
+    struct sockaddr_in peer;
+    if (instance() && ioloop_labels_wanted() &&
+        getpeername(*(int *)client, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0) {
+        char label[32];
+        snprintf(label, sizeof label, "client on port %d", ntohs(peer.sin_port));
+        ioloop_label_next(label);
+    }
+    return client;
+}
+
+static inline void *no_label(void *arg) {
+    return arg;
+}
+
+/* clang-format off */
+#define labelled(arg) \
+    _Generic(arg, struct fetch *: label_fetch, struct client *: label_client, default: no_label)(arg)
+/* clang-format on */
+#define pthread_create(...) (instance(), pthread_create(__VA_ARGS__))
+#define getaddrinfo(...) (ioloop_note(fetch->url, "looks up the name"), getaddrinfo(__VA_ARGS__))
+
+/* ---- The calls ---- */
+
 /* These are macros so that a recording names the line in mini.c. */
 #define add_handler(fd, event, function, arg)                                                      \
-    must_succeed(ioloop_add_handler(instance(), fd, event, function, arg) == 0, "add_handler")
+    must_succeed(ioloop_add_handler(instance(), fd, event, function, labelled(arg)) == 0,          \
+                 "add_handler")
 #define add_callback(function, arg)                                                                \
     (pthread_rwlock_rdlock(&still_open),                                                           \
-     must_succeed(ioloop_add_callback(instance(), function, arg) == 0, "add_callback"),            \
+     must_succeed(ioloop_add_callback(instance(), function, labelled(arg)) == 0, "add_callback"),  \
      (void)pthread_rwlock_unlock(&still_open))
 #define add_timeout(deadline, function, arg)                                                       \
-    checked_handle(ioloop_add_timeout(instance(), nanoseconds(deadline), function, arg))
+    checked_handle(ioloop_add_timeout(instance(), nanoseconds(deadline), function, labelled(arg)))
 #define remove_handler(fd) ((void)ioloop_remove_handler(instance(), fd))
 #define remove_timeout(handle) ioloop_remove_timeout(instance(), (ioloop_timeout)(handle))
 #define prepare_fd ioloop_prepare_fd

@@ -335,23 +335,6 @@ static const char *new_program(void) {
     return OK;
 }
 
-static const char *recorded_reload(void) {
-    const char *path = temp_path("run.json");
-    save_page("0");
-    struct command command = EXAMPLE("0", temp_path("page.html"), "--check-time", "0.005");
-    command.env = ARGS(format("IOLOOP_RECORD=%s", path));
-    struct served server = start_listening(command);
-    get(server, "/before");
-    save_page("1");
-    await_listening(server, 2);
-    get(server, "/after");
-    stop_serving(server);
-    expect_number("the loops", occurrences(file_text(path), "\"event\":\"open loop\""), 2,
-                  "the new child erased the recording");
-    expect_contains("the recording", file_text(path), "a request for /before", NULL);
-    return OK;
-}
-
 #define DEV ON_STAGE(5, OK), .program = "dev_server"
 #define SUPERVISED ON_STAGE(5, OK), .program = "supervised_server"
 
@@ -383,7 +366,6 @@ const struct scenario reloading[] = {
     {"supervised-remade-folder", "it follows a page or a folder that is deleted and made again",
      remade_folder, SUPERVISED},
     {"supervised-new-program", "a program found through PATH is watched", new_program, SUPERVISED},
-    {"supervised-recorded", "a recording goes on through a restart", recorded_reload, SUPERVISED},
     {"no-orphan", "the child ends when the supervisor is killed", no_orphan, SUPERVISED},
     {"child-dies", "and the supervisor when the child is", child_dies, SUPERVISED},
     {"execv-or-supervisor", "one process, thread and PID, against two, two and a new one",

@@ -15,7 +15,7 @@ foreach(test IN ITEMS stepper_command_test stepper_page_test)
   target_link_libraries(${test} PRIVATE stepper_parts unit)
   add_dependencies(${test} stepper playground prints prints_relative)
 endforeach()
-add_dependencies(stepper_page_test record_lessons draw_turn random_run)
+add_dependencies(stepper_page_test record_lessons random_run supervised_server)
 
 add_test(NAME stepper.command COMMAND stepper_command_test)
 set_tests_properties(stepper.command PROPERTIES LABELS stepper)

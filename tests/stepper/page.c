@@ -3,9 +3,11 @@
 #include "browser.h"
 #include "unit.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define INDEX STEPPER_ROOT "/docs/stepper/index.html"
 #define RELEASED STEPPER_ROOT "/tests/stepper/released.json" /* recorded by commit a937b54 */
@@ -82,7 +84,7 @@ static void shows_where_work_came_from(void) {
     CHECK_PAGE("[...byId('chain').children].map((it) => it.textContent)",
                "thread 2,resolved,connected,readable");
     browser_click("#chain li:nth-child(3) button", 0.5);
-    CHECK_SHOWS("#source mark", "IOLOOP_WRITE, connected");
+    CHECK_SHOWS("#source mark", "WRITE, connected");
     browser_run("document.querySelector('#handlers button').focus()");
     browser_press("Enter");
     CHECK_SHOWS("#origin-title", "drain_waker");
@@ -141,6 +143,73 @@ static void says_and_draws_the_drift(void) {
     CHECK_PAGE(format("%s >= 2 && byId('drift').getBBox().width > 0", said), "true");
     open_page(INDEX, "#overrun");
     CHECK_PAGE(format("%s + byId('drift').getBBox().width", said), "0");
+}
+
+/* ---- Real runs: it says nothing false ---- */
+
+/* Records `prints 1 TEXT` with the stepper, and opens the page. */
+static void open_run_of(const char *program, const char *text) {
+    run_tool("stepper", ARGS("--out", temp_path("run.html"), program, "1", text), NULL);
+    open_page(temp_path("run.html"), "");
+}
+
+static void shows_output_on_each_side_of_a_sleep(void) {
+    open_run_of(bin_path("prints"), "pause");
+    browser_run("goToNamedStep('run-print_one')");
+    CHECK_PAGE("textAt('#output')", "1 pause\n");
+    browser_run("goToNamedStep('ran-print_one')");
+    CHECK_SHOWS("#output", "1 pause\nloaded\n");
+}
+
+static void shows_the_line_that_a_thread_ran(void) {
+    open_page(INDEX, "#waker/add-resolved");
+    CHECK_SHOWS("#source mark", "add_callback(resolved, fetch)");
+    CHECK_SHOWS("#site", "thread 2");
+    CHECK_SHOWS("#site", "mini.c");
+}
+
+static void says_when_the_source_is_not_found(void) {
+    file_copy(bin_path("prints_relative"), temp_path("moved")); /* it was compiled as "prints.c" */
+    temp_file("prints.c", repeated("another file\n", 200));
+    must(chdir(temp_dir()) == 0, "chdir");
+    open_run_of(temp_path("moved"), "a");
+    browser_run("goToNamedStep('add-print_one')");
+    CHECK_SHOWS("#source", "The source was not found");
+}
+
+static void names_the_true_cause_of_a_stop(void) {
+    open_run_of(bin_path("prints"), "signal");
+    browser_run("goToNamedStep('stop')");
+    CHECK_SHOWS("#sentence", "on_signal asks the loop to stop");
+}
+
+static void blames_no_signal_for_a_stale_entry(void) {
+    open_run_of(bin_path("prints"), "stale");
+    CHECK_PAGE("problemsAtSteps(() => /signal/.exec(textAt('#sentence')))", "");
+#ifdef __linux__ /* only epoll keeps such an entry */
+    CHECK_PAGE("problemsAtSteps(() => /before its limit/.test(textAt('#sentence'))).length", "1");
+#endif
+}
+
+static void shows_a_url_that_has_no_password(void) {
+    open_run_of(bin_path("prints"), "http://web.test/users/@bob");
+    CHECK_SHOWS("#command", "http://web.test/users/@bob");
+}
+
+static void shows_both_sides_of_a_supervised_reload(void) {
+    const char *recording = temp_path("supervised.json");
+    struct served server = start_listening(
+        (struct command){.program = bin_path("supervised_server"),
+                         .args = ARGS("0", temp_file("served", "old"), "--check-time", "0.05"),
+                         .env = ARGS(format("IOLOOP_RECORD=%s", recording))});
+    must(rename(temp_file("draft", "new"), temp_path("served")) == 0, "rename");
+    await_listening(server, 2);
+    process_stop(server.process, SIGTERM);
+    open_page(INDEX, "");
+    open_file(recording);
+    CHECK_PAGE("player.replay.steps.filter((it) => it.name === 'add-finish_up').length", "1");
+    browser_run("goToNamedStep('exec')");
+    CHECK_SHOWS("#sentence", "A new process begins");
 }
 
 /* ---- Following one thing ---- */
@@ -431,10 +500,8 @@ static void expect_working_links(void) {
 }
 
 static const char *outline_of_fresh_recordings(void) {
-    expect_exit(run_tool("record_lessons", ARGS(temp_dir()), NULL), 0, NULL);
-    struct args names = words_of(browser_run("[...shelf.keys()].join(' ')"));
-    for (size_t i = 0; i < names.count; i++)
-        browser_run(format("%s; 0", file_text(temp_path(format("%s.js", names.items[i])))));
+    expect_exit(run_tool("record_lessons", ARGS(temp_path("lessons.js")), NULL), 0, NULL);
+    browser_run(format("%s; 0", file_text(temp_path("lessons.js"))));
     return browser_run("outlineOfShelf()");
 }
 
@@ -477,15 +544,18 @@ int main(int argc, char **argv) {
         argc, argv, use_a_laptop_window, NULL, TEST(draws_the_real_state),
         TEST(shows_the_phase_and_threads), TEST(shows_where_work_came_from), TEST(fits_the_window),
         TEST(keeps_the_question_and_the_focus_in_sight), TEST(draws_the_true_share_asleep),
-        TEST(says_and_draws_the_drift), TEST(follows_a_label), TEST(follows_a_chain),
-        TEST(scrolls_to_the_row_of_a_step), TEST(moves_by_keyboard),
-        TEST(keeps_its_keys_after_the_list_or_a_button), TEST(follows_playing_in_the_address),
-        TEST(goes_back_to_the_last_recording), TEST(agrees_with_its_switch_on_return),
-        TEST(gives_a_reason_for_each_wrong_choice), TEST(asks_only_fair_questions),
-        TEST(explains_a_wait_that_a_thread_races_with), TEST(opens_a_recording_of_the_last_release),
-        TEST(keeps_own_recordings_in_the_list), TEST(goes_where_the_timeline_is_clicked),
-        TEST(asks_for_predictions), TEST(follows_links), TEST(explains_bad_files),
-        TEST(shows_what_a_cut_file_has), TEST(keeps_text_as_text_and_output_in_its_step),
-        TEST(opens_100000_events), TEST(recordings_and_links_are_up_to_date),
-        TEST(figure_is_up_to_date));
+        TEST(says_and_draws_the_drift), TEST(shows_output_on_each_side_of_a_sleep),
+        TEST(shows_the_line_that_a_thread_ran), TEST(says_when_the_source_is_not_found),
+        TEST(names_the_true_cause_of_a_stop), TEST(blames_no_signal_for_a_stale_entry),
+        TEST(shows_a_url_that_has_no_password), TEST(shows_both_sides_of_a_supervised_reload),
+        TEST(follows_a_label), TEST(follows_a_chain), TEST(scrolls_to_the_row_of_a_step),
+        TEST(moves_by_keyboard), TEST(keeps_its_keys_after_the_list_or_a_button),
+        TEST(follows_playing_in_the_address), TEST(goes_back_to_the_last_recording),
+        TEST(agrees_with_its_switch_on_return), TEST(gives_a_reason_for_each_wrong_choice),
+        TEST(asks_only_fair_questions), TEST(explains_a_wait_that_a_thread_races_with),
+        TEST(opens_a_recording_of_the_last_release), TEST(keeps_own_recordings_in_the_list),
+        TEST(goes_where_the_timeline_is_clicked), TEST(asks_for_predictions), TEST(follows_links),
+        TEST(explains_bad_files), TEST(shows_what_a_cut_file_has),
+        TEST(keeps_text_as_text_and_output_in_its_step), TEST(opens_100000_events),
+        TEST(recordings_and_links_are_up_to_date), TEST(figure_is_up_to_date));
 }

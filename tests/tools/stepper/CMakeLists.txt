@@ -15,17 +15,40 @@ if(NOT IOLOOP_START STREQUAL IOLOOP_ROOT) # the page's own recordings need every
   return()
 endif()
 
-foreach(scene IN ITEMS one_turn repeat)
-  add_executable(${scene} scenes/${scene}.c)
-  target_link_libraries(${scene} PRIVATE stage4_library)
+# Two lessons need work that takes time. Each is chapter 4's mini.c, with one more function, and
+# with `start` in place of the line that starts the periodic.
+set(mini4 "${IOLOOP_ROOT}/${IOLOOP_STAGE_4}/mini.c")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${mini4}")
+function(add_changed_mini name start function)
+  file(READ "${mini4}" text)
+  string(REPLACE "add_periodic(every, begin_round, NULL)" "${start}" text "${text}")
+  string(REPLACE "int main(" "${function}\nint main(" text "${text}")
+  file(GENERATE OUTPUT "${name}/mini.c" CONTENT "${text}")
+  add_on_library(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}/mini.c" 4)
+  target_include_directories(${name}_on_library PRIVATE "${IOLOOP_ROOT}/${IOLOOP_STAGE_4}")
+endfunction()
+add_changed_mini(drift "add_timeout(now() + every, tick, NULL)" [[
+static void tick(void *unused) {
+    begin_round(unused);
+    usleep(70 * 1000); /* work that takes 70 ms */
+    add_timeout(now() + every, tick, NULL);
+}
+]])
+add_changed_mini(overrun "add_periodic(every, work, NULL)" [[
+static void work(void *unused) {
+    begin_round(unused);
+    usleep(rounds_done == 1 ? 270 * 1000 : 70 * 1000);
+}
+]])
+add_on_library(one_turn one_turn.c 3)
+
+add_executable(record_lessons record_lessons.c)
+target_link_libraries(record_lessons PRIVATE stepper_parts)
+target_compile_definitions(record_lessons PRIVATE "CHANGED_MINIS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+foreach(program IN ITEMS mini2 mini3 mini5 one_turn drift overrun)
+  add_dependencies(record_lessons ${program}_on_library)
 endforeach()
-foreach(tool IN ITEMS record_lessons draw_turn)
-  add_executable(${tool} ${tool}.c)
-  target_link_libraries(${tool} PRIVATE stepper_parts)
-endforeach()
-add_dependencies(record_lessons one_turn repeat stage2_selector stage3_ioloop stage5_autoreload)
 
 add_custom_target(recordings
-  COMMAND record_lessons "${IOLOOP_ROOT}/docs/stepper/recordings"
-  COMMAND draw_turn "${IOLOOP_ROOT}/docs/figures/turn.svg"
+  COMMAND record_lessons "${IOLOOP_ROOT}/docs/stepper/lessons.js" "${IOLOOP_ROOT}/docs/figures/turn.svg"
   USES_TERMINAL VERBATIM)

@@ -126,24 +126,21 @@ static bool add_source(struct buffer *events, const struct program *program, con
     struct args all = lines_of(file_text(path));
     if (wanted < 1 || (size_t)wanted > all.count)
         return false;
-    size_t last =
-        (size_t)wanted + LINES_AROUND < all.count ? (size_t)wanted + LINES_AROUND : all.count;
-    struct args lines = lines_between(all, (size_t)first - 1, last);
+    const char *lines = "";
+    for (long line = first; line <= wanted + LINES_AROUND && (size_t)line <= all.count; line++)
+        lines = format("%s%.*s\n", lines, SOURCE_LINE_MAX, all.items[line - 1]);
 
-    /* If we guessed the folder, or an older file was moved here, the lines must name the function.
+    /* If the folder is a guess, or an older file was moved here, the lines must name the function.
      */
     bool is_certain = *name == '/' && *program->path && !is_after_build(program, info.st_ctim);
     const char *function = text_field(event, "\"function\":\"");
-    if (!is_certain &&
-        !strstr(lines_joined(lines, ""), format("%.*s", (int)strcspn(function, " ."), function)))
+    if (!is_certain && !strstr(lines, format("%.*s", (int)strcspn(function, " ."), function)))
         return false;
-    for (size_t i = 0; i < lines.count; i++) {
-        begin(events, "source", 0);
-        add_string(events, "file", name);
-        buffer_printf(events, ",\"line\":%ld", first + (long)i);
-        add_bytes(events, "bytes", lines.items[i], strnlen(lines.items[i], SOURCE_LINE_MAX));
-        end(events);
-    }
+    begin(events, "source", 0);
+    add_string(events, "file", name);
+    buffer_printf(events, ",\"line\":%ld", first);
+    add_string(events, "bytes", lines);
+    end(events);
     return true;
 }
 

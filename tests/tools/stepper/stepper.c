@@ -56,7 +56,7 @@ static void print_page(FILE *out, const struct buffer *events) {
     fputs(FIRST_LINE, out);
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
-        if (starts_with(line, "<script src=\"recordings/"))
+        if (starts_with(line, "<script src=\"lessons.js"))
             continue;
         const char *style = file_named_after(line, "<link rel=\"stylesheet\" href=\"");
         const char *script = file_named_after(line, "<script src=\"");

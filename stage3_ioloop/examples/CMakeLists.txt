@@ -1,6 +1,7 @@
 # The later stages' examples use these two libraries as well.
 add_library(example_cli STATIC cli.c)
-target_include_directories(example_cli PUBLIC . ../reference/fetcher)
+target_include_directories(example_cli PUBLIC . ../reference/fetcher
+  ../../stage1_blocking/reference/fetcher)
 target_link_libraries(example_cli PUBLIC stage3_library PRIVATE stage3_fetcher)
 if(APPLE) # its names for POSIX's fields of struct stat
   target_compile_definitions(example_cli PUBLIC st_mtim=st_mtimespec st_ctim=st_ctimespec)

@@ -2,7 +2,6 @@
  * options.c from stage 1, and signals.c from stage 3. */
 #include "cli.h"
 
-#include "options.h"
 #include "signals.h"
 
 #include <errno.h>
@@ -63,12 +62,8 @@ bool cli_parse(struct cli *cli, int argc, char **argv) {
     bool help = false;
     struct arguments arguments = {.add_operand = add_operand, .arg = cli};
     arguments_add(&arguments, (struct option_rule){"help", 'h', .flag = &help});
-    for (int i = 0; i < CLI_OPTIONS_MAX && cli->options[i].name; i++) {
-        const struct cli_option *option = &cli->options[i];
-        arguments_add(&arguments,
-                      (struct option_rule){option->name, .flag = option->flag,
-                                           .seconds = option->seconds, .number = option->number});
-    }
+    for (int i = 0; i < CLI_OPTIONS_MAX && cli->options[i].name; i++)
+        arguments_add(&arguments, cli->options[i]);
     if (!arguments_parse(&arguments, argc, argv) && !help)
         return cli_refuse(cli, arguments.subject, arguments.problem);
     if (help && (fputs(cli->help, stdout) == EOF || fflush(stdout) == EOF))

@@ -4,24 +4,17 @@
 #define CLI_H
 
 #include "ioloop.h"
+#include "options.h"
 
 #include <stdio.h>
 
 enum { CLI_FAILED = 1, CLI_USAGE = 2 }; /* exit codes */
 enum { CLI_OPTIONS_MAX = 4, CLI_OPERANDS_MAX = 2 };
 
-/* Exactly one of the pointers is set. It says what the option takes, and where that goes. */
-struct cli_option {
-    const char *name; /* without the dashes */
-    bool *flag;
-    int64_t *seconds; /* more than 0, stored as nanoseconds */
-    long *number;     /* 1 or more */
-};
-
 struct cli {
     const char *program; /* the name that starts each message */
     const char *help;
-    struct cli_option options[CLI_OPTIONS_MAX];
+    struct option_rule options[CLI_OPTIONS_MAX];
     int operands_max;
 
     /* The rest starts as zeros. */

@@ -1,12 +1,11 @@
 /* The classic job for a PeriodicCallback: every so often, clear the old files out of a folder.
  *
  * This file has the passes and the output. Other programs can change the folder at any moment, and
- * sweep_folder.c and sweep_delete.c see to it that the wrong file is never deleted. */
+ * sweep_delete.c sees to it that the wrong file is never deleted. */
 #include "cli.h"
 #include "ioloop.h"
 #include "periodic.h"
 #include "sweep_delete.h"
-#include "sweep_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

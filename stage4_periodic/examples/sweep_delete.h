@@ -1,11 +1,22 @@
-/* Deletes an old file, and never a fresh one that has just taken its name. Each `name` is one entry
- * of the open folder `folder`. No call follows a link. Failure is -1 with errno set. */
+/* Deletes an old file, and never the wrong one, although other programs change its folder. Each
+ * `name` is one entry of the open folder `folder`. Failure is -1 or NULL with errno set. */
 #ifndef SWEEP_DELETE_H
 #define SWEEP_DELETE_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <time.h>
+
+/* Follows the links that `path` has now, which are the user's own. No other call follows a link.
+ * Returns a path to the same folder that has no link in it, for the caller to free. */
+char *folder_resolve(const char *path);
+
+/* Opens the folder, for the caller to close. It fails if any part of the path is a link. */
+DIR *folder_open(const char *resolved);
+
+/* Whether `path` leads to this open folder now. */
+bool folder_is_at(DIR *folder, const char *path);
 
 /* Whether this is a regular file that both arrived and was last modified before `cutoff`. */
 bool file_is_old(const struct stat *file, struct timespec cutoff);

@@ -15,9 +15,9 @@ bool site_parse(struct site *site, struct cli *cli, int argc, char **argv) {
                           .check_time = IOLOOP_SECOND / 2,
                           .drain_time = 5 * IOLOOP_SECOND,
                           .timeout = SERVER_TIMEOUT};
-    cli->options[0] = (struct cli_option){"check-time", .seconds = &site->check_time};
-    cli->options[1] = (struct cli_option){"drain-time", .seconds = &site->drain_time};
-    cli->options[2] = (struct cli_option){"timeout", .seconds = &site->timeout};
+    cli->options[0] = (struct option_rule){"check-time", .seconds = &site->check_time};
+    cli->options[1] = (struct option_rule){"drain-time", .seconds = &site->drain_time};
+    cli->options[2] = (struct option_rule){"timeout", .seconds = &site->timeout};
     cli->operands_max = 2;
     if (!cli_parse(cli, argc, argv))
         return false;

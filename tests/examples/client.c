@@ -26,14 +26,11 @@ const char *stand_ins(void) {
     return STAND_INS[0] ? STAND_INS : NULL;
 }
 
-struct served serve(struct command command) {
-    return start_listening(command);
-}
-
-void stop_serving(struct served server) {
+const char *stop_serving(struct served server) {
     expect_true(process_is_running(server.process), "the server to be running still", NULL);
     process_signal(server.process, SIGTERM);
     expect_death_by(server.process, SIGTERM, NULL);
+    return OK;
 }
 
 struct client client_open(struct served server) {
@@ -95,10 +92,8 @@ struct answer get(struct served server, const char *path) {
 
 int main(int argc, char **argv) {
     static const struct scenario_group groups[] = {
-        {"threads", threads},           {"hello", hello},
-        {"hello-limits", hello_limits}, {"sweep", sweep},
-        {"coroutine", coroutine},       {"reloading", reloading},
-        {"mini-server", mini_server},   {NULL, NULL},
+        {"fetchers", fetchers},       {"hello", hello}, {"sweep", sweep}, {"reloading", reloading},
+        {"mini-server", mini_server}, {NULL, NULL},
     };
     return run_scenarios(argc, argv, groups);
 }

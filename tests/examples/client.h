@@ -4,8 +4,7 @@
 
 #include "kit.h"
 
-extern const struct scenario threads[], hello[], hello_limits[], sweep[], coroutine[], reloading[],
-    mini_server[];
+extern const struct scenario fetchers[], hello[], sweep[], reloading[], mini_server[];
 
 /* The program under test, with these arguments. */
 #define EXAMPLE(...) ((struct command){.program = tested_program(), .args = ARGS(__VA_ARGS__)})
@@ -19,11 +18,9 @@ void expect_help(void);
 /* The library of preload/stand_ins.c, for a command's `preload`. NULL if this is not Linux. */
 const char *stand_ins(void);
 
-/* Starts a server, and waits for it to say where it listens. */
-struct served serve(struct command command);
-
-/* Sends SIGTERM, of which it must die. */
-void stop_serving(struct served server);
+/* Sends SIGTERM, and fails unless the server dies by that signal. Returns OK, since this is the
+ * last step of most scenarios. */
+const char *stop_serving(struct served server);
 
 /* A connection, and what has come on it that no reply has used yet. */
 struct client {

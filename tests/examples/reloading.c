@@ -1,5 +1,4 @@
-/* dev_server and supervised_server. Each scenario runs a copy, so that it can replace the program.
- */
+/* dev_server and supervised_server. Each scenario runs a copy, which it can then replace. */
 #include "client.h"
 #include "steady_client.h"
 
@@ -40,7 +39,7 @@ static const char *command_line(void) {
     return OK;
 }
 
-static const char *spoilt_page(void) {
+static const char *bad_page(void) {
     struct served server = start(tested_name(), NULL);
     expect_contains("the head", get(server, "/").head, "Content-Type: text/html", NULL);
     must(unlink(temp_path("page.html")) == 0, "unlink");
@@ -51,8 +50,7 @@ static const char *spoilt_page(void) {
     save_page("mended");
     await_listening(server, 3);
     expect_text("the body", get(server, "/").body, "mended", NULL);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* The client has been accepted, and is half-way through a request for as long as we like. */
@@ -73,8 +71,7 @@ static const char *finishes_first(void) {
     client_close(&client);
     await_listening(server, 2);
     expect_text("the body afterwards", get(server, "/").body, "1", NULL);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 static const char *bounded_wait(void) {
@@ -83,8 +80,7 @@ static const char *bounded_wait(void) {
     save_page("1");
     await_listening(server, 2);
     expect_closed(&client, NULL);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* Puts the first `fraction` of the program under test in the place of its copy. */
@@ -121,11 +117,10 @@ static const char *bad_builds(void) {
     must(unlink(temp_path(tested_name())) == 0, "unlink");
     save_page("2");
     expect_wait_for_build(server, strerror(ENOENT), "1", "2");
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
-static const char *spoilt_while_finishing(void) {
+static const char *late_bad_build(void) {
     struct served server = start(tested_name(), "--drain-time=3600");
     struct client client = begin_request(server);
     save_page("1");
@@ -133,8 +128,7 @@ static const char *spoilt_while_finishing(void) {
     install_program(0.5);
     client_close(&client);
     expect_wait_for_build(server, "cut short", "0", "1");
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* The file looks whole, so only execv can find that it is not ready. */
@@ -151,8 +145,7 @@ static const char *still_open(void) {
                "an attempt to start the new program", NULL);
     close(fd);
     await_listening(server, 2);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* It runs in the folder "site", and is given the page by a relative path. */
@@ -186,8 +179,7 @@ static const char *remade_folder(void) {
     }
     temp_file("site/page", "2");
     await_page(server, "2");
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* ---- dev_server ---- */
@@ -253,8 +245,7 @@ static const char *broken_build(void) {
     expect_text("the body", get(server, "/").body, "0", "it must accept again if execv fails");
     relink(program);
     await_listening(server, 2);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 /* ---- The contrast ---- */
@@ -331,40 +322,29 @@ static const char *new_program(void) {
     file_copy(tested_program(), temp_path("draft"));
     must(rename(temp_path("draft"), temp_path("server")) == 0, "rename");
     await_listening(server, 2);
-    stop_serving(server);
-    return OK;
+    return stop_serving(server);
 }
 
 #define DEV ON_STAGE(5, OK), .program = "dev_server"
 #define SUPERVISED ON_STAGE(5, OK), .program = "supervised_server"
 
+#define BOTH(name, text, run)                                                                      \
+    {"dev-" name, text, run, DEV}, {                                                               \
+        "supervised-" name, text, run, SUPERVISED                                                  \
+    }
+
 const struct scenario reloading[] = {
-    {"dev-usage", "--help, and a FILE that cannot be served", command_line, DEV},
-    {"dev-spoilt-page", "a bad edit gives 503 until the next", spoilt_page, DEV},
-    {"dev-finishes-first", "a request under way is answered before the reload", finishes_first,
-     DEV},
-    {"dev-bounded-wait", "but it is not waited for for ever", bounded_wait, DEV},
-    {"dev-bad-builds", "it serves on while the program is half linked or missing", bad_builds, DEV},
-    {"dev-late-bad-build", "even if that happens while it finishes a request",
-     spoilt_while_finishing, DEV},
-    {"dev-still-open", "it waits for the linker to close the program", still_open, DEV},
-    {"dev-remade-folder", "it follows a page or a folder that is deleted and made again",
-     remade_folder, DEV},
+    BOTH("usage", "--help, and a FILE that cannot be served", command_line),
+    BOTH("bad-page", "a bad edit gives 503 until the next", bad_page),
+    BOTH("finishes-first", "a request under way is answered before the reload", finishes_first),
+    BOTH("bounded-wait", "but it is not waited for for ever", bounded_wait),
+    BOTH("bad-builds", "it serves on while the program is half linked or missing", bad_builds),
+    BOTH("late-bad-build", "even if that happens while it finishes a request", late_bad_build),
+    BOTH("still-open", "it waits for the linker to close the program", still_open),
+    BOTH("remade-folder", "it follows a page or folder that is made again", remade_folder),
     {"fifty-reloads", "edits and relinks fail no request, and keep the PID and descriptors",
      fifty_reloads, DEV},
     {"broken-build", "it serves on when execv fails", broken_build, DEV},
-    {"supervised-usage", "--help, and a FILE that cannot be served", command_line, SUPERVISED},
-    {"supervised-spoilt-page", "a bad edit gives 503 until the next", spoilt_page, SUPERVISED},
-    {"supervised-finishes", "a request under way is answered first", finishes_first, SUPERVISED},
-    {"supervised-bounded", "but it is not waited for for ever", bounded_wait, SUPERVISED},
-    {"supervised-bad-builds", "it serves on while the program is half linked or missing",
-     bad_builds, SUPERVISED},
-    {"supervised-late-bad-build", "even if that happens while it finishes a request",
-     spoilt_while_finishing, SUPERVISED},
-    {"supervised-still-open", "it waits for the linker to close the program", still_open,
-     SUPERVISED},
-    {"supervised-remade-folder", "it follows a page or a folder that is deleted and made again",
-     remade_folder, SUPERVISED},
     {"supervised-new-program", "a program found through PATH is watched", new_program, SUPERVISED},
     {"no-orphan", "the child ends when the supervisor is killed", no_orphan, SUPERVISED},
     {"child-dies", "and the supervisor when the child is", child_dies, SUPERVISED},

@@ -22,5 +22,6 @@ set_tests_properties(stepper.command PROPERTIES LABELS stepper)
 
 if(NOT IOLOOP_SANITIZE) # the page has no C in it for a sanitizer to check
   add_test(NAME stepper.page COMMAND stepper_page_test)
-  set_tests_properties(stepper.page PROPERTIES LABELS stepper SKIP_RETURN_CODE 77)
+  add_test(NAME stepper.real-state COMMAND stepper_page_test draws_the_real_state)
+  set_tests_properties(stepper.page stepper.real-state PROPERTIES LABELS stepper SKIP_RETURN_CODE 77)
 endif()

@@ -1,5 +1,5 @@
 /* Tests bin/stepper as a command. page.c opens the pages that it writes. */
-#include "capture.h"
+#include "events.h"
 #include "unit.h"
 
 #include <fcntl.h>

@@ -40,8 +40,13 @@ function drawnRows(id) {
   }));
 }
 
-/** @param {RealState} real @param {number} now in the file's microseconds @returns {string[]} */
-function differencesFrom(real, now) {
+/**
+ * The two times are in the file's microseconds.
+ * @param {RealState} real @param {number} start @param {number} now @returns {string[]}
+ */
+function differencesFrom(real, start, now) {
+  const deadlines = stateAt(openPlayer().replay, openPlayer().index).timeouts.map((it) => it.deadline);
+  const realDeadlines = real.timeouts.map(([, it]) => ((it ?? Infinity) / 1000).toFixed(5));
   const [timeouts, handlers] = [drawnRows("timeouts"), drawnRows("handlers")];
   const words = ["nothing", "readable", "writable", "readable or writable"];
   const timeNotes = real.timeouts.map(([work, deadline]) => {
@@ -59,6 +64,7 @@ function differencesFrom(real, now) {
       handlers.map((row) => [row.label.split(" · ")[0], row.work, row.note, row.isLit]),
       handlerNotes,
     ],
+    [deadlines.map((it) => (it + start / 1000).toFixed(5)), realDeadlines],
     [textAt("#waker .note"), real.waker ? "● has a byte" : "○ empty"],
   ].map((pair) => pair.map((side) => JSON.stringify(side)));
   return pairs.filter(([a, b]) => a !== b).map(([a, b]) => `drawn ${a}, but really ${b}`);
@@ -81,7 +87,7 @@ function compareWithReal(items, states) {
     const real = own ?? (shared && { ...shared, waker: 0 });
     const isOutside = count < states[0].events || type === "close loop";
     if (!real && !isOutside && (cause?.type ?? type) !== "stop") return `no real state for ${name}`;
-    const differences = real ? differencesFrom(real, items[event.position].ts) : [];
+    const differences = real ? differencesFrom(real, items[0].ts, items[event.position].ts) : [];
     if (differences.length > 0) return `at ${name}: ${differences.join("; ")}`;
     compared += real ? 1 : 0;
     byId("next").click();
@@ -254,16 +260,4 @@ function survivesSpoiledFields() {
     }
   }
   return count > 100 && !document.querySelector("b") ? "ok" : `${count} files`;
-}
-
-/** The time that a step takes, with the browser's layout, from the middle of the recording. */
-function millisecondsPerStep() {
-  const STEPS = 100;
-  openPlayer().goTo(Math.floor(openPlayer().last / 2));
-  const began = performance.now();
-  for (let i = 0; i < STEPS; i++) {
-    byId("next").click();
-    document.body.getBoundingClientRect();
-  }
-  return ((performance.now() - began) / STEPS).toFixed(1);
 }

@@ -302,7 +302,7 @@ static void goes_where_the_timeline_is_clicked(void) {
     CHECK_PAGE("player.replay.steps[player.index].type", "busy");
     open_page(INDEX, "#waker");
     browser_click("#timeline", 0.4);
-    CHECK_PAGE("stepName()", "wait");
+    CHECK_SHOWS("#sleep", "Asleep");
 }
 
 static void follows_playing_in_the_address(void) {
@@ -334,7 +334,7 @@ static void follows_links(void) {
     open_page(INDEX, "#cancel/remove-timed_out");
     CHECK_SHOWS("#sentence", "readable removes the timeout timed_out");
     browser_press("ArrowRight");
-    browser_run("until(() => location.hash === '#cancel/ran-readable')");
+    browser_run("until(() => location.hash === '#cancel/remove-readable')");
     browser_run("location.hash = '#drift/3'; until(() => stepName() === 'add-tick')");
     open_page(INDEX, "#drift/nothing");
     CHECK_SHOWS("#message", "no step");
@@ -473,12 +473,8 @@ static void keeps_text_as_text_and_output_in_its_step(void) {
 static void opens_100000_events(void) {
     const char *path = record_prints("17000");
     open_page(INDEX, "");
-    double began = seconds_now();
     open_file(path);
-    double took = seconds_now() - began;
     CHECK_PAGE("player.replay.recording.events.length > 100000", "true");
-    printf("100,000 events: opened in %.2f s; a step takes %s ms\n", took,
-           browser_run("millisecondsPerStep()"));
     CHECK_PAGE("document.querySelectorAll('*').length < 300", "true");
     press_and_expect("End", "close_loop");
     CHECK_PAGE("player.replay.steps.filter((it) => it.name.startsWith('run-print_one')).length",

@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static char diary[4096];
+static char notes_text[4096];
 static bool has_skipped;
 
 /* ---- Checking ---- */
@@ -111,13 +111,13 @@ int run_tests(int argc, char **argv, void (*before)(void), void (*after)(void),
 /* ---- Tools for tests ---- */
 
 void note(const char *pattern, ...) {
-    size_t used = strlen(diary);
-    CHECK(used + 2 < sizeof diary);
+    size_t used = strlen(notes_text);
+    CHECK(used + 2 < sizeof notes_text);
     if (used > 0)
-        diary[used++] = ' ';
+        notes_text[used++] = ' ';
     va_list values;
     va_start(values, pattern);
-    vsnprintf(diary + used, sizeof diary - used, pattern, values);
+    vsnprintf(notes_text + used, sizeof notes_text - used, pattern, values);
     va_end(values);
 }
 
@@ -126,11 +126,11 @@ void note_text(void *text) {
 }
 
 const char *notes(void) {
-    return diary;
+    return notes_text;
 }
 
 void forget_notes(void) {
-    *diary = '\0';
+    *notes_text = '\0';
 }
 
 static unsigned short random_state[3];

@@ -49,7 +49,7 @@ void expect_errno(const char *call, bool has_failed, int error, const char *caus
  * the program counts as skipped. */
 void skip_test(const char *reason);
 
-/* A diary of what happened, in order, to compare with what should have. Each test starts afresh. */
+/* A log of what happened, in order, to compare with what should have. Each test starts afresh. */
 void note(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 void note_text(void *text); /* fit to be a callback */
 const char *notes(void);    /* with spaces between them */

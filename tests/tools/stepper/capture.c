@@ -1,7 +1,6 @@
 /* A thread reads the command's output while the main thread waits for the command to end. */
-#include "capture.h"
-
 #include "events.h"
+
 #include "helper_thread.h"
 
 #include <ctype.h>

@@ -4,7 +4,6 @@
  * library, and writes them to SCRIPT. If that is the page's own lessons.js, it can then draw
  * FIGURE, the animation of one turn. Both must be full paths. */
 #include "browser.h"
-#include "capture.h"
 #include "events.h"
 #include "helper_thread.h"
 

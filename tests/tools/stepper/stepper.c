@@ -1,5 +1,4 @@
 /* Records a command, and writes a page on which the run can be followed one step at a time. */
-#include "capture.h"
 #include "events.h"
 
 #include <errno.h>

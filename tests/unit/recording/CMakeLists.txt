@@ -6,7 +6,7 @@ endif()
 
 # The recorder again, with each write sent through random_run.c.
 add_library(watched_recording OBJECT "${IOLOOP_ROOT}/${IOLOOP_STAGE_2}/reference/observer/recording.c")
-target_compile_definitions(watched_recording PRIVATE ioloop_recording_write=watched_write)
+target_compile_definitions(watched_recording PRIVATE pwrite=watched_write)
 target_link_libraries(watched_recording PUBLIC stage2_library)
 
 add_executable(random_run random_run.c real_loop.c real_selector.c)
@@ -20,7 +20,7 @@ add_executable(recorded_on_other recorded.c other_loop.c other_periodic.c
 target_include_directories(recorded_on_other PRIVATE "${lab2}")
 target_link_libraries(recorded_on_other PRIVATE stage4_library)
 
-add_executable(recording recording.c replay.c)
+add_executable(recording recording.c)
 target_link_libraries(recording PRIVATE harness_kit)
 add_dependencies(recording random_run recorded recorded_on_other)
 add_scenario_tests(recording LABELS recording)

@@ -8,7 +8,6 @@
 #include "labels.h"
 #include "periodic.h"
 #include "real_state.h"
-#include "recording.h"
 #include "unit.h"
 
 #include <pthread.h>
@@ -44,21 +43,22 @@ static void write_state(void) {
     fputs("}\n", states);
 }
 
-void watched_write(char *text, size_t size, int64_t time, bool is_last);
+ssize_t watched_write(int fd, const void *bytes, size_t size, off_t offset);
 
 /* A callback is recorded just before it is added or run, so its state is written by our own code
  * just after. A stop and its byte are recorded just before the next event, and share its state. */
-void watched_write(char *text, size_t size, int64_t time, bool is_last) {
+ssize_t watched_write(int fd, const void *bytes, size_t size, off_t offset) {
     static bool follows_stop;
+    const char *text = bytes;
     bool is_stop = strstr(text, "\"event\":\"stop\"");
     bool is_early = is_stop || strstr(text, "\"kind\":\"callback\"") ||
                     (follows_stop && strstr(text, "\"event\":\"waker\""));
     follows_stop = is_stop;
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size - strlen("\n]\n"); i++)
         events_written += text[i] == '\n';
-    ioloop_recording_write(text, size, time, is_last);
     if (!is_early)
         write_state();
+    return pwrite(fd, text, size, offset);
 }
 
 /* ---- The program ---- */

@@ -1,6 +1,5 @@
 /* IOLOOP_RECORD, as docs/recording.md describes it. */
 #include "kit.h"
-#include "replay.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -9,6 +8,13 @@
 #include <sys/stat.h>
 
 #define EVENT(name) "\"event\":\"" name "\""
+
+/* The text of a value in an event's line, up to the next comma or brace, or "" if there is none. */
+static const char *value_in(const char *line, const char *key) {
+    const char *opening = format("\"%s\":", key), *found = strstr(line, opening);
+    const char *value = found ? found + strlen(opening) : "";
+    return format("%.*s", (int)strcspn(value, ",}"), value);
+}
 
 static struct command recording_to(const char *file, const char *const *args) {
     struct args env = {0};
@@ -197,23 +203,26 @@ static const char *unwritable(void) {
     return OK;
 }
 
-static const char *real_state(void) {
-    const char *seed = getenv("IOLOOP_SEED");
-    expect_exit(process_run((struct command){
-                    .program = tested_program(),
-                    .args = ARGS(seed ? seed : "1", temp_path("run.json"), temp_path("states"))}),
-                0, NULL);
-    struct args events = lines_of(read_recording());
-    struct args states = lines_of(file_text(temp_path("states")));
-    expect_true(states.count > 1000, "a long run", NULL);
-    for (size_t i = 0, replayed = 0; i < states.count; i++) {
-        size_t count = strtoul(value_in(states.items[i], "events"), NULL, 10);
-        while (replayed < count)
-            replay_event(events.items[++replayed]);
-        expect_text("the state that the recording gives",
-                    format("{\"events\":%zu,%s}", count, replayed_state()), states.items[i],
-                    events.items[count]);
-    }
+/* With standard output closed, the next file to be opened would get the program's output. */
+static const char *closed_output(void) {
+    const char *marks = temp_file("marks", "");
+    const char *script = "IOLOOP_RECORD_MARKS=marks exec \"$0\" signalled >&-";
+    struct command command = recording_to("run.json", ARGS("-c", script, tested_program()));
+    command.program = "sh";
+    command.is_tool = true;
+    expect_exit(process_run(command), 0, NULL);
+    expect_lacks("the recording", read_recording(), "idle\n", NULL);
+    expect_contains("the marks", file_text(marks), "_ioloop ", NULL);
+    expect_lacks("the marks", file_text(marks), "idle\n", NULL);
+    return OK;
+}
+
+/* tests/stepper/page.c compares such a run, step by step, with the loop's real state. */
+static const char *random_run(void) {
+    struct command command = {.program = tested_program(),
+                              .args = ARGS("1", temp_path("run.json"), temp_path("states"))};
+    expect_exit(process_run(command), 0, NULL);
+    expect_true(lines_of(read_recording()).count > 1000, "a long run", NULL);
     return OK;
 }
 
@@ -232,7 +241,8 @@ static const struct scenario recording[] = {
     {"kill", "it is whole after SIGKILL", after_a_kill, RECORDED},
     {"full", "it stops with a note at its limit", full, RECORDED},
     {"unwritable", "a file that cannot be written gets one message", unwritable, RECORDED},
-    {"real-state", "it gives the loop's real state at every step", real_state, ON_STAGE(4, OK),
+    {"closed-output", "it never takes the place of standard output", closed_output, RECORDED},
+    {"random", "a long random run makes a valid file", random_run, ON_STAGE(4, OK),
      .program = "random_run"},
     {0}};
 

@@ -1,10 +1,5 @@
-/* Steps 5 to 7, in every order of the threads. Each scene is a row that says what each thread does.
- */
-#include "check.h"
-
-#include <string.h>
-
-/* A thread's script has a letter for each thing that it does:
+/* Steps 5 to 7, in every order of the threads. In a scene, each thread follows a script, which has
+ * a letter for each thing that the thread does:
  *
  *     a  adds a callback                      s  calls ioloop_stop
  *     n  adds one that adds another           w  waits until its callbacks have run
@@ -13,26 +8,22 @@
  *
  * The loop's thread starts the loop once for each e, s and signal, and again if callbacks are left.
  */
-struct row {
-    const char *about;
-    int switches;
-    const char *scripts[2];
-    unsigned extras;
-};
+#include "check.h"
 
+#include <string.h>
+
+static unsigned extras; /* any of these */
 enum {
-    DISTANT_TIMEOUT = 1,
-    OWN_CALLBACKS = 2,  /* one is queued before the start, and a timeout that is due adds another */
-    NEVER_SLEEPS = 4,   /* a descriptor is always ready, so no waker is needed */
-    CLOSES_AT_ONCE = 8, /* without waiting for the threads to end */
-    NO_LOOP_YET = 16,   /* each thread calls ioloop_instance */
-    ONE_SIGNAL = 32,    /* its handler stops the loop */
-    LATE_SIGNAL = 64,   /* the same, in a first run that a callback stops */
+    DISTANT = 1,      /* a timeout is a day away */
+    OWN_WORK = 2,     /* a callback is queued at the start, and a timeout adds another */
+    NEVER_SLEEPS = 4, /* a descriptor is always ready, so no waker is needed */
+    CLOSES = 8,       /* the loop is closed without waiting for the threads to end */
+    NO_LOOP_YET = 16, /* each thread calls ioloop_instance */
+    ONE_SIGNAL = 32,  /* its handler stops the loop */
+    LATE_SIGNAL = 64, /* the same, in a first run that a callback stops */
 };
 
 enum { MANY = 70 }; /* enough to make an array grow */
-
-static struct row row;
 
 static struct caller {
     const char *script;
@@ -84,7 +75,7 @@ static void add_ticket(struct caller *caller, char letter) {
 
 static void *follow_script(void *arg) {
     struct caller *caller = arg;
-    caller->loop = row.extras & NO_LOOP_YET ? ioloop_instance() : loop;
+    caller->loop = extras & NO_LOOP_YET ? ioloop_instance() : loop;
     int seen = 0;
     for (const char *letter = caller->script; *letter; letter++) {
         if (*letter == 's') {
@@ -144,47 +135,46 @@ static void run_with_late_signal(void) {
 
 static int count_letters(const char *letters) {
     int count = 0;
-    for (size_t i = 0; i < COUNT_OF(row.scripts); i++) {
-        for (const char *each = row.scripts[i]; each && *each; each++)
+    for (const struct caller *caller = callers; caller < own; caller++) {
+        for (const char *each = caller->script; *each; each++)
             count += strchr(letters, *each) != NULL;
     }
     return count;
 }
 
 static void start_threads(void) {
-    for (size_t i = 0; i < COUNT_OF(row.scripts) && row.scripts[i]; i++) {
-        callers[i].script = row.scripts[i];
+    for (int i = 0; &callers[i] < own && *callers[i].script; i++) {
         threads_left++;
         explore_thread(i == 0 ? "another thread" : "a third thread", follow_script, &callers[i]);
     }
 }
 
-static void play_row(void) {
+static void play_scripts(void) {
     loop_thread = pthread_self();
     callbacks_left = count_letters("aen") + count_letters("n") + MANY * count_letters("m");
-    if (row.extras & NO_LOOP_YET)
+    if (extras & NO_LOOP_YET)
         start_threads();
     own->loop = loop = ioloop_instance();
     expect_that(loop, "ioloop_instance to make a loop", "NULL",
                 "the earlier steps must pass first");
-    if (row.extras & DISTANT_TIMEOUT)
+    if (extras & DISTANT)
         add_at(DAY, note_text, "never");
-    if (row.extras & OWN_CALLBACKS) {
+    if (extras & OWN_WORK) {
         callbacks_left += 2;
         add_own(NULL);
         add_at(-START, add_own, NULL);
     }
-    if (row.extras & NEVER_SLEEPS) {
+    if (extras & NEVER_SLEEPS) {
         int ends[2];
         open_pair(ends);
         send_byte(ends[1]);
         add_reader(ends[0], keep_awake, NULL);
     }
-    if (row.extras & LATE_SIGNAL)
+    if (extras & LATE_SIGNAL)
         run_with_late_signal();
-    if (!(row.extras & NO_LOOP_YET))
+    if (!(extras & NO_LOOP_YET))
         start_threads();
-    if (row.extras & ONE_SIGNAL) {
+    if (extras & ONE_SIGNAL) {
         explore_signal(stop_loop);
         run_once();
     }
@@ -193,7 +183,7 @@ static void play_row(void) {
     is_last_run = true;
     if (callbacks_left > 0)
         run_once();
-    if (!(row.extras & CLOSES_AT_ONCE)) { /* one more turn, in which nothing old may run again */
+    if (!(extras & CLOSES)) { /* one more turn, in which nothing old may run again */
         explore_join();
         threads_left = 1;
         add_ticket(own, 'e');
@@ -205,61 +195,15 @@ static void play_row(void) {
     ioloop_close(loop);
 }
 
-static void explore_rows(struct scene scene, const struct row *rows) {
-    for (; rows->about; rows++) {
-        row = *rows;
-        scene.about = row.about;
-        scene.switches = row.switches;
-        scene.run = play_row;
-        explore(scene);
-    }
-}
-
-#define EXPLORE(scene, ...) explore_rows(scene, (const struct row[]){__VA_ARGS__, {0}})
-
-/* ---- Steps 5 and 6 ---- */
+/* ---- The scenes ---- */
 
 static const struct scene adding = {
     .owed = "a callback has not run",
-    .cause_if_owed =
-        "the last add wrote no byte, or wrote it before the callback was in the queue, "
-        "or the loop read the byte and did not look at the queue again",
+    .cause_if_owed = "the last add wrote no byte, or wrote it before the callback was in the "
+                     "queue; or the loop read the byte and did not look at the queue again; or a "
+                     "flag that says whether to write was changed too early or too late",
     .cause_if_freed = "once the loop can take a callback, it can run it, free it and be closed. So "
                       "finish with the queue and the waker before you unlock"};
-
-void shared_queue(void) {
-    EXPLORE(adding, {"a thread adds three callbacks to a busy loop", 3, {"aaa"}, NEVER_SLEEPS},
-            {"two threads add callbacks to a busy loop", 2, {"na", "a"}, NEVER_SLEEPS});
-}
-
-void no_lost_wake(void) {
-    EXPLORE(
-        adding, {"a thread adds two callbacks, and a third when those have run", 3, {"aawa"}},
-        {"a thread adds callbacks, while a timeout is a day away", 2, {"awaawa"}, DISTANT_TIMEOUT},
-        {"a thread adds callbacks, and so does the loop's own", 2, {"nwa"}, OWN_CALLBACKS},
-        {"a thread adds callbacks as the loop stops and starts again", 2, {"eawa"}});
-}
-
-void many_threads(void) {
-    EXPLORE(adding, {"two threads add callbacks", 2, {"awa", "a"}},
-            {"a thread adds 70 callbacks", 1, {"m"}},
-            {"two threads ask for the loop, and one adds a callback", 2, {"a"}, NO_LOOP_YET});
-}
-
-void close_after_add(void) {
-    EXPLORE(adding,
-            {"a thread's callback stops the loop, which is closed", 3, {"a"}, CLOSES_AT_ONCE},
-            {"a thread's second callback stops the loop, which is closed",
-             2,
-             {"aa"},
-             CLOSES_AT_ONCE | OWN_CALLBACKS},
-            {"two threads' callbacks have run, and the loop is closed",
-             2,
-             {"a", "a"},
-             CLOSES_AT_ONCE | DISTANT_TIMEOUT});
-}
-
-/* ---- Step 7 ---- */
 
 static const struct scene stopping = {
     .owed = "ioloop_start has not returned",
@@ -270,36 +214,57 @@ static const struct scene stopping = {
         "free_loop must wait for each thread that is inside ioloop_stop. Count the "
         "thread in before it sets `stopping`, and out after its last use of the loop"};
 
+static void play(struct scene scene, const char *about, int switches, const char *first,
+                 const char *second, unsigned with) {
+    callers[0].script = first;
+    callers[1].script = second;
+    extras = with;
+    scene.about = about;
+    scene.switches = switches;
+    scene.run = play_scripts;
+    explore(scene);
+}
+
+void shared_queue(void) {
+    play(adding, "a thread adds three callbacks to a busy loop", 2, "aaa", "", NEVER_SLEEPS);
+    play(adding, "two threads add callbacks to a busy loop", 2, "na", "a", NEVER_SLEEPS);
+}
+
+void no_lost_wake(void) {
+    play(adding, "a thread adds two callbacks, and a third when those have run", 3, "aawa", "", 0);
+    play(adding, "a thread adds callbacks, and a timeout is a day away", 2, "awaawa", "", DISTANT);
+    play(adding, "a thread adds callbacks, and so does the loop's own", 2, "nwa", "", OWN_WORK);
+    play(adding, "a thread adds callbacks as the loop stops and starts again", 2, "eawa", "", 0);
+}
+
+void many_threads(void) {
+    play(adding, "two threads add callbacks", 2, "awa", "a", 0);
+    play(adding, "a thread adds 70 callbacks", 1, "m", "", 0);
+    play(adding, "two threads ask for the loop, and one adds a callback", 2, "a", "", NO_LOOP_YET);
+}
+
+void close_after_add(void) {
+    play(adding, "a thread's callback stops the loop, which is closed", 3, "a", "", CLOSES);
+    play(adding, "a thread adds two callbacks, and then a close", 2, "aa", "", CLOSES | OWN_WORK);
+    play(adding, "two threads add callbacks, and then a close", 2, "a", "a", CLOSES | DISTANT);
+}
+
 void signalled(void) {
-    EXPLORE(
-        stopping, {"a signal handler stops the loop", 1, {NULL}, ONE_SIGNAL},
-        {"a signal handler stops a loop that has callbacks and timeouts",
-         1,
-         {NULL},
-         ONE_SIGNAL | OWN_CALLBACKS | DISTANT_TIMEOUT},
-        {"a signal comes as a callback stops the loop, and then a thread does",
-         1,
-         {"aws"},
-         LATE_SIGNAL},
-        {"a signal handler stops the loop while a thread adds a callback", 2, {"a"}, ONE_SIGNAL});
+    play(stopping, "a signal handler stops the loop", 1, "", "", ONE_SIGNAL);
+    play(stopping, "a signal stops a loop with work", 1, "", "", ONE_SIGNAL | OWN_WORK | DISTANT);
+    play(stopping, "a callback, a signal and later a thread each stop", 1, "aws", "", LATE_SIGNAL);
+    play(stopping, "a signal stops the loop as a thread adds a callback", 1, "a", "", ONE_SIGNAL);
 }
 
 void no_lost_stop(void) {
-    EXPLORE(stopping, {"a thread stops the loop, in each of two runs", 3, {"srs"}},
-            {"a thread adds a callback and stops the loop, while a timeout is a day away",
-             3,
-             {"as"},
-             DISTANT_TIMEOUT},
-            {"a thread stops the loop, and adds callbacks for the next run", 2, {"awsawa"}},
-            {"one thread stops the loop as another adds a callback", 2, {"s", "a"}});
+    play(stopping, "a thread stops the loop, in each of two runs", 2, "srs", "", 0);
+    play(stopping, "a thread adds and stops, and a timeout is a day away", 2, "as", "", DISTANT);
+    play(stopping, "a thread stops the loop, and adds for the next run", 2, "awsawa", "", 0);
+    play(stopping, "one thread stops the loop as another adds a callback", 2, "s", "a", 0);
 }
 
 void close_after_stop(void) {
-    EXPLORE(
-        stopping, {"a thread stops the loop, which is closed", 3, {"s"}, CLOSES_AT_ONCE},
-        {"a thread stops a loop that has callbacks and timeouts, which is closed",
-         2,
-         {"aws"},
-         CLOSES_AT_ONCE | OWN_CALLBACKS | DISTANT_TIMEOUT},
-        {"two threads each end one run, and the loop is closed", 2, {"s", "rs"}, CLOSES_AT_ONCE});
+    play(stopping, "a thread stops the loop, which is closed", 3, "s", "", CLOSES);
+    play(stopping, "a stop amid work, and then a close", 2, "aws", "", CLOSES | OWN_WORK | DISTANT);
+    play(stopping, "two threads each end one run, and the loop is closed", 2, "s", "rs", CLOSES);
 }

@@ -1,8 +1,6 @@
 /* Steps 3 and 4: setting, removing and moving timeouts. */
 #include "check.h"
 
-#include <string.h>
-
 #define MS MILLISECOND
 #define OVERFLOWS "add with clock_after, and compare two times before you subtract them"
 
@@ -97,27 +95,17 @@ static void expect_each_extreme(void) {
         open_world();
         expect_case("a timeout sets x with the %s %lld, and y is set for 1 ms",
                     is_delay ? "delay" : "deadline", (long long)*time);
-        size_t earlier = strlen(notes());
+        forget_notes();
         add_at(0, set_extreme, time);
         add_at(MS, note_with_time, "y");
         run();
-        expect_text("what ran", past_blanks(notes() + earlier),
-                    *time <= 0 ? "x y@1 (sleeps)" : "y@1 (sleeps)", OVERFLOWS);
+        expect_notes("what ran", *time <= 0 ? "x y@1 (sleeps)" : "y@1 (sleeps)", OVERFLOWS);
         close_world();
     }
 }
 
 void extremes(void) {
     open_world();
-    expect_case("a has the deadline IOLOOP_NEVER, b that delay, c the delay -5 ms, and d the "
-                "deadline INT64_MIN");
-    ioloop_add_timeout(loop, IOLOOP_NEVER, note_text, TEXT("a"));
-    ioloop_call_later(loop, IOLOOP_NEVER, note_text, TEXT("b"));
-    ioloop_call_later(loop, -5 * MS, note_with_time, TEXT("c"));
-    ioloop_add_timeout(loop, INT64_MIN, note_with_time, TEXT("d"));
-    run();
-    expect_notes("what ran, @ which ms", "d@0 c@0 (sleeps)", OVERFLOWS);
-
     expect_case("there is no memory");
     fault_inject("malloc", FAULT_EVERY_CALL, ENOMEM);
     int added = 0;
@@ -246,13 +234,13 @@ void from_a_timeout(void) {
                  "removing must also reach the timeouts that are due in this turn");
 
     expect_case("then a, b and c are due; a adds a callback, and moves b to the time now");
-    size_t earlier = strlen(notes());
+    forget_notes();
     add_at(50 * MS, move_to_now, "a");
     b = add_at(50 * MS, note_text, "b");
     add_at(50 * MS, note_text, "c");
     run();
-    expect_text("what ran", past_blanks(notes() + earlier), "a c callback b (sleeps)",
-                "a timeout that is moved by a timeout waits for the next turn, as a new one does");
+    expect_notes("what ran", "a c callback b (sleeps)",
+                 "a timeout that is moved by a timeout waits for the next turn, as a new one does");
     close_world();
 }
 
@@ -339,10 +327,13 @@ static const struct modelled *next_in_model(void) {
 }
 
 static void follow_model(void *arg);
+static void change_in_callback(void *arg);
 
 static void change_at_random(int count) {
     for (; count > 0 && changes_left > 0; count--, changes_left--) {
         struct modelled *one = &model[random_below(COUNT_OF(model))];
+        if (random_below(8) == 0)
+            add(change_in_callback, NULL);
         if (random_below(4) == 0) {
             ioloop_remove_timeout(loop, one->handle);
             one->order = 0;
@@ -355,6 +346,11 @@ static void change_at_random(int count) {
             one->handle = add_at(one->deadline - START, follow_model, one);
         one->order = ++last_order;
     }
+}
+
+static void change_in_callback(void *arg) {
+    (void)arg;
+    change_at_random(2);
 }
 
 static void follow_model(void *arg) {

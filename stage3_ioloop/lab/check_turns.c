@@ -96,6 +96,7 @@ void closing(void) {
     run();
     add(note_text, "dropped");
     add(note_text, "dropped");
+    ioloop_stop(loop);
     close_world();
     expect_notes("what had run after ioloop_close", "a",
                  "free_loop frees callbacks, and runs none");

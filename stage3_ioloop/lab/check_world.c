@@ -1,5 +1,5 @@
 /* Stands between the learner's loop and the system. */
-#include "check_world.h"
+#include "check.h"
 
 #include <string.h>
 
@@ -104,14 +104,6 @@ void add_reader(int fd, ioloop_handler *handler, const void *arg) {
     expect_number("the result of ioloop_add_handler",
                   ioloop_add_handler(loop, fd, IOLOOP_READ, handler, (void *)arg), 0,
                   "it must pass its arguments to selector_register, and return that result");
-}
-
-void expect_error(const char *call, long long result, int error, const char *cause) {
-    int seen = errno;
-    if (result != -1 || seen != error)
-        expect_failed(format("%s to fail with \"%s\"", call, strerror(error)),
-                      result == -1 ? format("errno \"%s\"", strerror(seen)) : "success", cause);
-    errno = 0;
 }
 
 void note_and_stop(void *text) {

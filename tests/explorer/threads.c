@@ -22,7 +22,7 @@ static struct thread {
     struct clock clock;
     bool has_ended, is_joined, is_in_handler;
     const void *last_loaded;
-    struct wait {
+    struct awaited {
         readiness *is_ready;
         const void *arg;
     } wait;
@@ -202,7 +202,7 @@ static void await_turn(void) {
 
 static void run_handler(void) {
     void (*handler)(void) = signal_handler;
-    struct wait interrupted = self->wait;
+    struct awaited interrupted = self->wait;
     signal_handler = NULL;
     moving = 0;
     self->is_in_handler = history->has_signal = true;
@@ -248,13 +248,12 @@ void take_step(struct step step, readiness *is_ready, const void *arg) {
         step.is_shown = is_shown;
     }
     bool yields = is_choice && ((step.kind == RESUME && !is_ready) || is_spinning(step));
-    self->wait = (struct wait){is_ready, arg};
+    self->wait = (struct awaited){is_ready, arg};
     while (is_choice || (signal_handler && self == threads && step.kind != NOTE)) {
         int chosen = choose(yields);
         if (chosen == self - threads) {
             bool is_alone = !(history->steps[history->count].others & ~(1U << SIGNAL));
-            steps_to_wait =
-                step.kind == RESUME && step.place && yields && !is_alone ? LONG_WAIT : 0;
+            steps_to_wait = step.place && yields && !is_alone ? LONG_WAIT : 0;
             break;
         }
         steps_to_wait = 0;
@@ -264,7 +263,7 @@ void take_step(struct step step, readiness *is_ready, const void *arg) {
             break;
         run_handler();
     }
-    self->wait = (struct wait){0};
+    self->wait = (struct awaited){0};
     self->last_loaded = step.kind == LOAD ? step.object : self->last_loaded;
     record(step);
     errno = error;

@@ -116,7 +116,14 @@ static void start(int which, size_t steps, int64_t (*cost)(size_t step)) {
 static void finish(void) {
     fake_clock_watch_waits(end_turn);
     run();
+}
+
+static void run_job(size_t steps, int64_t (*cost)(size_t step)) {
+    begin();
+    start(0, steps, cost);
+    finish();
     run_until_idle("a timeout is left behind after done");
+    close_loop();
 }
 
 /* ---- What steps cost ---- */
@@ -146,13 +153,10 @@ static int64_t uneven(size_t number) {
 /* ---- The parts ---- */
 
 static void finishes(void) {
-    begin();
     for (size_t steps = 0; steps <= 9; steps++) {
         expect_case("a job of %zu steps", steps);
-        start(0, steps, steady);
-        finish();
+        run_job(steps, steady);
     }
-    close_loop();
 }
 
 static void no_memory(void) {
@@ -167,33 +171,23 @@ static void no_memory(void) {
 }
 
 static void yields(void) {
-    begin();
     cause_if_long = "a callback holds the loop until it returns, and a timeout that a callback "
                     "sets for now runs in the same turn";
-    start(0, 1000, steady);
-    finish();
-    start(0, 1000, half_a_slice);
-    finish();
-    close_loop();
+    run_job(1000, steady);
+    run_job(1000, half_a_slice);
 }
 
 static void by_the_clock(void) {
-    begin();
     random_seed(1);
     expect_case("steps take from a microsecond to three seconds");
     cause_if_long = "any step can take any length of time, so read the clock at each";
-    start(0, 5000, uneven);
-    finish();
-    close_loop();
+    run_job(5000, uneven);
 }
 
 static void thrifty(void) {
-    begin();
     cause_if_long = "it does not give way";
     cause_if_short = "it goes back to the loop too often";
-    start(0, 70000, tiny);
-    finish();
-    close_loop();
+    run_job(70000, tiny);
 }
 
 static void serve_slowly(int fd, unsigned events, void *arg) {
@@ -213,8 +207,7 @@ static void with_others(void) {
     start(0, 20000, tiny);
     start(1, 100, steady);
     fake_clock_advance(IOLOOP_SECOND);
-    fake_clock_watch_waits(end_turn);
-    run();
+    finish();
     ioloop_remove_handler(loop, ends[0]);
     close_pair(ends);
     run_until_idle("a timeout is left behind after done");

@@ -101,7 +101,7 @@ static int run_in_child(const struct part *part) {
         exit(run_part(part));
     if (child == 0)
         exit(RUN_TESTS(1, &program, NULL, NULL, {part->name, part->run}));
-    int status;
+    int status = 0;
     must(child > 0 && waitpid(child, &status, 0) == child, "fork");
     if (WIFSIGNALED(status))
         printf("FAIL  %s: %s\n", part->name, strsignal(WTERMSIG(status)));

@@ -137,6 +137,8 @@ static const char *few_descriptors_named(void) {
 
 /* ---- Memory ---- */
 
+enum { LIMIT_KIB = 8 * 1024 };
+
 /* Reads one body of /bytes/N from a pipe, checking it as it comes. */
 static void expect_streamed_body(int fd, size_t size) {
     enum { PIECE = 64 * 1024 };
@@ -153,7 +155,6 @@ static void expect_streamed_body(int fd, size_t size) {
 }
 
 static const char *two_bodies_of(size_t size) {
-    enum { LIMIT_KIB = 8 * 1024 };
     int ends[2];
     must(pipe(ends) == 0, "pipe");
     struct command command =
@@ -197,8 +198,8 @@ static void expect_early_body(struct command command, long size, bool fits) {
     struct process *run = process_start(command);
     close(ends[1]);
     server_await(server, fits ? 3 : 2, "a body that comes early belongs in the spool");
-    for (double before = -1, sent = 0; sent > before;
-         allow_time()) { /* until the server must wait */
+    /* Go on until the server sends no more. */
+    for (double before = -1, sent = 0; sent > before; allow_time()) {
         before = sent;
         sent = server_request(server, 0).ended + server_request(server, 1).ended;
     }
@@ -210,10 +211,13 @@ static void expect_early_body(struct command command, long size, bool fits) {
     must(read(ends[0], first, sizeof first) == sizeof first, "read");
     expect_streamed_body(ends[0], (size_t)size);
     expect_success(run, "", NULL);
+    if (!is_instrumented())
+        expect_between("the peak memory in KiB", run->peak_kib, 1, LIMIT_KIB - 1,
+                       "when the spool is full, stop reading");
 }
 
 static const char *no_room_to_spool(void) {
-    enum { SIZE = 3000000 };
+    enum { SIZE = 12000000 };
     struct command usual = fetcher(NULL), no_folder = usual, small_files = usual;
     expect_early_body(usual, SIZE, true);
     expect_case("TMPDIR is missing");

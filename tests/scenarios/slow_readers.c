@@ -47,15 +47,23 @@ static struct command errors_only(const char *const *arguments) {
     return (struct command){.program = "sh", .args = args.items};
 }
 
+enum { PIECE_MAX = 64 * 1024 };
+
+/* Returns false at the end of the output. */
+static bool read_piece(struct full_pipe full, struct buffer *all, size_t most) {
+    char piece[PIECE_MAX];
+    WAIT_UNTIL(net_readable(full.read_end, 0.1), "more output", NULL);
+    ssize_t size = read(full.read_end, piece, most);
+    must(size >= 0, "read");
+    buffer_add(all, piece, (size_t)size);
+    return size > 0;
+}
+
 /* `all` has what has been read of the pipe so far, and is freed. */
 static const char *read_rest(struct full_pipe full, struct buffer all) {
     close(full.write_end);
-    for (ssize_t size = 1; size > 0;) {
-        char piece[64 * 1024];
-        WAIT_UNTIL(net_readable(full.read_end, 0.1), "more output", NULL);
-        must((size = read(full.read_end, piece, sizeof piece)) >= 0, "read");
-        buffer_add(&all, piece, (size_t)size);
-    }
+    while (read_piece(full, &all, PIECE_MAX))
+        continue;
     const char *text = format("%s", all.data + full.filler);
     buffer_free(&all);
     return text;
@@ -107,20 +115,21 @@ static const char *fetching_while_paused(void) {
     return went_on ? "goes on" : "stalls";
 }
 
-/* The pipe starts empty, and the first body fills it. The third URL starts when the second ends. */
+/* The reader pauses in the middle of a large body. The third URL starts when the second ends. */
 static const char *pipe_fills_up(void) {
     enum { BIG = 8000000 };
-    int ends[2];
-    must(pipe(ends) == 0, "pipe");
-    struct full_pipe output = {ends[0], ends[1], 0};
+    struct full_pipe output = full_pipe(0);
     struct process *run = start_into(
         output,
         fetcher(ARGS("--parallel-max=2", url(format("/bytes/%d", BIG)), url("/hold"), url("/c"))));
     server_await(web(), 2, NULL);
+    struct buffer taken = {0};
+    while (taken.size < BIG / 4)
+        read_piece(output, &taken, PIECE_MAX);
     allow_time();
     server_release(web());
     server_await(web(), 3, "a write that may not fit in the pipe belongs on the other thread");
-    expect_text("the output", read_to_end(output), format("%s/hold\n/c\n", body_of_size(BIG)),
+    expect_text("the output", read_rest(output, taken), format("%s/hold\n/c\n", body_of_size(BIG)),
                 NULL);
     expect_success(run, "", NULL);
     return OK;
@@ -184,47 +193,63 @@ static const char *nobody_reads(void) {
 }
 
 /* The second body arrives while the first is withheld. The third request shows that it is whole. */
-static struct process *interrupt_with_body_waiting(struct full_pipe full, int size) {
+static struct process *start_with_body_waiting(struct full_pipe full, int size, bool in_write) {
     struct server *server = server_start();
-    const char *hold = server_url(server, "/hold");
     struct process *run =
-        start_into(full, fetcher(ARGS("--parallel-max=2", hold,
-                                      server_url(server, format("/bytes/%d", size)), hold)));
+        start_into(full, fetcher(ARGS("--parallel-max=2", server_url(server, "/hold"),
+                                      server_url(server, format("/bytes/%d", size)),
+                                      server_url(server, "/empty"))));
     server_await(server, 3, NULL);
-    process_signal(run, SIGINT);
+    if (in_write) {
+        server_release(server);
+        allow_time();
+    }
     return run;
 }
 
-/* For three seconds, one reader takes whole pages of its pipe, and the other only a few bytes. The
- * third is as slow, but the user presses Ctrl-C again. */
+/* For three seconds, each reader takes a page of its pipe at a time, or only a few bytes. */
 static const char *slow_reader_after_ctrl_c(void) {
-    enum { SIZE = 2000000, READERS = 3, READS = 32 };
-    static const size_t piece_sizes[READERS] = {4096, 16, 16};
+    enum { SIZE = 2000000, READS = 11 };
     if (valgrind_is_on())
         skip("one program dies with no chance to free anything");
-    struct full_pipe pipes[READERS];
-    struct process *runs[READERS];
-    struct buffer taken[READERS] = {{0}};
-    for (size_t i = 0; i < READERS; i++)
-        runs[i] = interrupt_with_body_waiting(pipes[i] = full_pipe(0), SIZE);
-    for (size_t n = 0; n < (size_t)READS * READERS; n++) {
-        char piece[4096];
-        size_t i = n % READERS;
-        WAIT_UNTIL(net_readable(pipes[i].read_end, 0.1), "more output", NULL);
-        ssize_t size = read(pipes[i].read_end, piece, piece_sizes[i]);
-        must(size > 0, "read");
-        buffer_add(&taken[i], piece, (size_t)size);
-        sleep_seconds(0.1 / READERS);
+    struct reader {
+        size_t piece;
+        bool in_write, interrupts_again; /* in_write: the signal finds the writer's thread busy */
+        struct full_pipe pipe;
+        struct process *run;
+        struct buffer taken;
+    } readers[] = {{.piece = 4096},
+                   {.piece = 16},
+                   {.piece = 16, .interrupts_again = true},
+                   {.piece = 4096, .in_write = true}};
+    struct reader *end = readers + COUNT_OF(readers);
+    for (struct reader *reader = readers; reader < end; reader++) {
+        reader->pipe = full_pipe(0);
+        reader->run = start_with_body_waiting(reader->pipe, SIZE, reader->in_write);
     }
-    process_signal(runs[2], SIGINT);
-    for (size_t i = 0; i < 2; i++)
-        expect_text("the output", read_rest(pipes[i], taken[i]), body_of_size(SIZE),
-                    "give up only on output that has stopped moving");
-    for (size_t i = 0; i < READERS; i++)
-        expect_death_by(runs[i], SIGINT, NULL);
-    expect_lacks("the third's messages", runs[2]->err.data, "not being read",
-                 "a second Ctrl-C must end the program at once");
-    buffer_free(&taken[2]);
+    for (struct reader *reader = readers; reader < end; reader++)
+        process_signal(reader->run, SIGINT);
+    for (int n = 0; n < READS; n++, sleep_seconds(0.3)) {
+        for (struct reader *reader = readers; reader < end; reader++)
+            read_piece(reader->pipe, &reader->taken, reader->piece);
+    }
+    for (struct reader *reader = readers; reader < end; reader++) {
+        if (reader->interrupts_again)
+            process_signal(reader->run, SIGINT);
+        close(reader->pipe.write_end);
+    }
+    for (size_t open = 1; open > 0;) { /* all together, so that none of them stops moving */
+        open = 0;
+        for (struct reader *reader = readers; reader < end; reader++)
+            open += read_piece(reader->pipe, &reader->taken, PIECE_MAX);
+    }
+    for (struct reader *reader = readers; reader < end; reader++) {
+        expect_death_by(reader->run, SIGINT, NULL);
+        bool is_whole = ends_with(reader->taken.data + reader->pipe.filler, body_of_size(SIZE));
+        expect_number("whether the output is whole", is_whole, !reader->interrupts_again,
+                      "give up only on output that has stopped moving, or on a second Ctrl-C");
+        buffer_free(&reader->taken);
+    }
     return OK;
 }
 

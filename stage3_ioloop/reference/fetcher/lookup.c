@@ -151,13 +151,13 @@ struct lookup *lookup_start(const struct transfer *transfer, lookup_callback *ca
     return lookup;
 }
 
-static void leave_query(struct lookup *lookup) {
-    struct lookup **link = &lookup->query->lookups;
+static void leave_query(struct query *query, struct lookup *lookup) {
+    struct lookup **link = &query->lookups;
     while (*link != lookup)
         link = &(*link)->next;
     *link = lookup->next;
     if (!lookup->next)
-        lookup->query->last_link = link;
+        query->last_link = link;
     lookup->query = NULL;
 }
 
@@ -165,7 +165,7 @@ void lookup_free(struct lookup *lookup) {
     if (!lookup)
         return;
     if (lookup->query)
-        leave_query(lookup);
+        leave_query(lookup->query, lookup);
     free(lookup->addresses);
     free(lookup);
 }
@@ -194,7 +194,7 @@ static void answer(struct query *query) {
     *find_query(query->url.host) = query->next;
     while (query->lookups) {
         struct lookup *lookup = query->lookups;
-        leave_query(lookup);
+        leave_query(query, lookup);
         struct failure failure = query->failure;
         if (query->addresses && !(lookup->addresses = copy_addresses(query, lookup->url->port)))
             failure = (struct failure){STATUS_NO_MEMORY, "out of memory", 0};

@@ -5,11 +5,12 @@ endif()
 
 add_library(rebuild STATIC rebuild.c)
 target_link_libraries(rebuild PUBLIC harness_kit)
-target_compile_definitions(rebuild PRIVATE
+target_compile_definitions(rebuild PRIVATE "CHECKOUT=\"${IOLOOP_ROOT}\""
   "CMAKE=\"${CMAKE_COMMAND}\"" "CTEST=\"${CMAKE_CTEST_COMMAND}\"" "GENERATOR=\"${CMAKE_GENERATOR}\"")
 
 add_executable(builds builds.c)
 target_link_libraries(builds PRIVATE rebuild)
+add_dependencies(builds exercise) # for the student edition
 add_scenario_tests(builds LABELS builds)
 
 add_executable(minis minis.c ../tools/docs/diff.c)
@@ -32,7 +33,6 @@ add_executable(mutate mutate.c)
 target_link_libraries(mutate PRIVATE rebuild)
 file(GLOB lists CONFIGURE_DEPENDS mutants/*.txt)
 add_custom_target(mutants COMMAND mutate ${lists} USES_TERMINAL VERBATIM)
-add_dependencies(rebuild exercise) # which makes the copy
 
 if(IOLOOP_COVERAGE)
   add_custom_target(coverage

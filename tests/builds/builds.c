@@ -54,12 +54,12 @@ static const char *standalone(void) {
 }
 
 static const char *student_edition(void) {
-    build_and_test(copy_project());
-    const char *index = format("EXERCISE_INDEX=%s", temp_path("build/exercises/sample-index.txt"));
-    struct process *run = process_run((struct command){.program = temp_path("build/bin/exercise"),
-                                                       .args = ARGS("solution", "0.1"),
-                                                       .env = ARGS(index),
-                                                       .is_tool = true});
+    struct command export = {bin_path("exercise"), ARGS("export", temp_path("the edition")),
+                             .is_tool = true};
+    expect_exit(process_run(export), 0, NULL);
+    build_and_test(temp_path("the edition"));
+    struct process *run = process_run((struct command){temp_path("build/bin/exercise"),
+                                                       ARGS("solution", "1.1"), .is_tool = true});
     expect_contains("the answer to `solution`", run->err.data, "no solutions", NULL);
     return OK;
 }

@@ -14,9 +14,11 @@ static struct process *run_tool(const char *program, const char *const *args, co
 }
 
 const char *copy_project(void) {
-    expect_exit(run_tool(bin_path("exercise"), ARGS("export", "the copy"), temp_dir(), NULL), 0,
-                NULL);
-    return temp_path("the copy");
+    const char *copy = temp_folder("the copy");
+    const char *script =
+        "cp -R CMakeLists.txt *.md LICENSE .cmake .gitignore stage* tests docs \"$0\"";
+    expect_exit(run_tool("sh", ARGS("-c", script, copy), CHECKOUT, NULL), 0, NULL);
+    return copy;
 }
 
 void configure(const char *source, const char *option) {

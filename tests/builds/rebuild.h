@@ -4,7 +4,7 @@
 
 #include "kit.h"
 
-/* Writes a student edition to "the copy" in the temporary folder, and returns its path. */
+/* Copies the project to "the copy" in the temporary folder, and returns its path. */
 const char *copy_project(void);
 
 /* The build folder is "build" in the temporary folder. `option` may be NULL. */

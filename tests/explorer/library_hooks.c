@@ -43,7 +43,7 @@ HOOK(int explored_ioloop_add_callback_named(struct ioloop *loop, ioloop_callback
                                             void *arg, const char *name)) {
     refuse_in_handler("adds a callback", CALLER);
     use_descriptors(UPDATE, CALLER, NULL, NULL);
-    struct call *call = lasting(sizeof *call);
+    struct call *call = arena_alloc(sizeof *call);
     *call = (struct call){callback, arg, 0};
     explore_post(&call->is_added);
     return ioloop_add_callback_named(loop, make_call, call, name);

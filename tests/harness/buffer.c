@@ -51,7 +51,7 @@ union block {
     max_align_t alignment;
 };
 
-void *lasting(size_t size) {
+void *arena_alloc(size_t size) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static union block *newest;
     union block *block = allocated(calloc(1, sizeof *block + size));
@@ -67,7 +67,7 @@ char *vformat(const char *pattern, va_list arguments) {
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, pattern, arguments);
     must(length >= 0, "vsnprintf");
-    char *text = lasting((size_t)length + 1);
+    char *text = arena_alloc((size_t)length + 1);
     vsnprintf(text, (size_t)length + 1, pattern, again);
     va_end(again);
     return text;
@@ -82,7 +82,7 @@ char *format(const char *pattern, ...) {
 }
 
 char *repeated(const char *text, size_t times) {
-    char *result = lasting(strlen(text) * times + 1);
+    char *result = arena_alloc(strlen(text) * times + 1);
     for (char *end = result; times > 0; times--)
         end = stpcpy(end, text);
     return result;
@@ -90,7 +90,7 @@ char *repeated(const char *text, size_t times) {
 
 char *escaped(const char *bytes, size_t size) {
     static const char special[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
-    char *result = lasting(4 * size + sizeof "\"\"");
+    char *result = arena_alloc(4 * size + sizeof "\"\"");
     char *end = stpcpy(result, "\"");
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)bytes[i];
@@ -118,7 +118,7 @@ int occurrences(const char *text, const char *part) {
 void args_add(struct args *args, const char *item) {
     if (args->count + 1 >= args->capacity) {
         args->capacity = 2 * args->count + 8;
-        const char **items = lasting(args->capacity * sizeof *items);
+        const char **items = arena_alloc(args->capacity * sizeof *items);
         for (size_t i = 0; i < args->count; i++)
             items[i] = args->items[i];
         args->items = items;

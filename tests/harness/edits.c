@@ -20,7 +20,7 @@ struct edit *edits_read(const char *path) {
         char kind = *lines.items[i];
         const char *text = kind ? past_blanks(lines.items[i] + 1) : "";
         if (kind == '*') {
-            edit = *(edit ? &edit->next : &first) = lasting(sizeof *edit);
+            edit = *(edit ? &edit->next : &first) = arena_alloc(sizeof *edit);
             edit->name = text;
         }
         if (!edit)

@@ -94,7 +94,7 @@ static const char **make_environment(const struct command *command) {
         if (strchr(all.items[i], '=') && !is_named_in(all.items + i + 1, all.items[i]))
             args_add(&kept, all.items[i]);
     }
-    return kept.items ? kept.items : lasting(sizeof(char *));
+    return kept.items ? kept.items : arena_alloc(sizeof(char *));
 }
 
 static int open_input(const char *text) {

@@ -72,7 +72,7 @@ const char *shell_quoted(const char *word) {
                                 "0123456789_-+=.,:/@%";
     if (*word && word[strspn(word, plain)] == '\0')
         return word;
-    char *result = lasting(4 * strlen(word) + sizeof "''");
+    char *result = arena_alloc(4 * strlen(word) + sizeof "''");
     char *end = stpcpy(result, "'");
     for (; *word; word++)
         end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
@@ -91,7 +91,7 @@ const char *command_as_typed(struct command command) {
 }
 
 struct process *process_start(struct command command) {
-    struct process *process = lasting(sizeof *process);
+    struct process *process = arena_alloc(sizeof *process);
     process->command_line = command_as_typed(command);
     process->is_tool = command.is_tool;
     process->watchdog = command.watchdog > 0 ? command.watchdog : WATCHDOG_SECONDS;

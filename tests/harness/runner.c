@@ -66,7 +66,7 @@ static int read_number(const char *option, const char *text, int high) {
 }
 
 static const char *read_program(const char *path) {
-    char *full = lasting(PATH_MAX);
+    char *full = arena_alloc(PATH_MAX);
     struct stat status;
     if (!realpath(path, full) || stat(full, &status) < 0 || access(full, X_OK) < 0)
         refuse(format("--program %s: %s", path, strerror(errno)));
@@ -296,7 +296,7 @@ int run_scenarios(int argc, char **argv, const struct scenario_group *groups) {
         if (!is_known(groups, *name))
             refuse(format("there is no scenario or group '%s' (--list names them)", *name));
     }
-    struct trial *trials = lasting(choose(groups, NULL) * sizeof *trials);
+    struct trial *trials = arena_alloc(choose(groups, NULL) * sizeof *trials);
     size_t count = choose(groups, trials);
     if (settings.list) {
         list(trials, count);

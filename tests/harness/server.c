@@ -180,7 +180,7 @@ static void welcome(struct server *server, int fd) {
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     fcntl(fd, F_SETFL, 0); /* on BSD it has inherited the listener's O_NONBLOCK */
 
-    struct connection *connection = lasting(sizeof *connection);
+    struct connection *connection = arena_alloc(sizeof *connection);
     pthread_mutex_lock(&server->lock);
     *connection = (struct connection){.server = server, .previous = server->newest, .fd = fd};
     server->newest = connection;
@@ -210,7 +210,7 @@ static struct server *start(int family, const char *host) {
     int listener = net_listen(family);
     if (listener < 0)
         return NULL;
-    struct server *server = lasting(sizeof *server);
+    struct server *server = arena_alloc(sizeof *server);
     *server = (struct server){.listener = listener, .port = net_port(listener), .host = host};
     must(pipe(server->stop_pipe) == 0, "pipe");
     fcntl(server->stop_pipe[0], F_SETFD, FD_CLOEXEC);
@@ -267,7 +267,7 @@ void server_release(struct server *server) {
 }
 
 const char *server_script(struct server *server, struct script script) {
-    struct script *copy = lasting(sizeof *copy);
+    struct script *copy = arena_alloc(sizeof *copy);
     *copy = script;
     copy->size = script.size ? script.size : strlen(script.bytes);
     pthread_mutex_lock(&server->lock);

@@ -29,7 +29,7 @@ static void expect_download(struct process *curl, const char *bytes, size_t size
 }
 
 static const char *make_file(void) {
-    char *bytes = lasting(FILE_SIZE);
+    char *bytes = arena_alloc(FILE_SIZE);
     uint32_t seed = 1;
     for (size_t i = 0; i < FILE_SIZE; i++) {
         seed = seed * 1664525 + 1013904223;

@@ -36,7 +36,7 @@ const char *refusing_url(void) {
 }
 
 const char *body_of_size(size_t size) {
-    char *body = lasting(size + 1);
+    char *body = arena_alloc(size + 1);
     for (size_t i = 0; i < size; i++)
         body[i] = server_body_byte(i);
     return body;

@@ -109,7 +109,7 @@ static void expect_line(const struct process *run, size_t index, const char *fie
 
 static const char *date_in(int seconds) {
     time_t when = time(NULL) + seconds;
-    char *text = lasting(32);
+    char *text = arena_alloc(32);
     strftime(text, 32, "%Y-%m-%dT%H:%M:%S", gmtime(&when));
     return text;
 }

@@ -58,7 +58,7 @@ static void *send_pieces(void *arg) {
 /* Returns a socket on which the bytes arrive in pieces of that size. After PIECES_MAX pieces, the
  * rest comes at once. */
 static int arriving(const char *bytes, size_t size, size_t piece, enum ending ending) {
-    struct feed *feed = lasting(sizeof *feed);
+    struct feed *feed = arena_alloc(sizeof *feed);
     static int listener = -1;
     if (listener < 0)
         listener = net_listen(AF_INET);
@@ -112,7 +112,7 @@ static void expect_error(int fd, size_t capacity, int error, const char *cause) 
 
 static void expect_random_message(size_t length, size_t capacity, size_t piece, const char *cause) {
     expect_case("a message of %zu bytes, with room for %zu", length, capacity);
-    char *bytes = lasting(2 + length);
+    char *bytes = arena_alloc(2 + length);
     int fd = arriving(bytes, put_message(bytes, length), piece, THEN_CLOSE);
     if (length > capacity)
         expect_error(fd, capacity, EMSGSIZE, cause);
@@ -177,7 +177,7 @@ static void two_sockets(void) {
     int fds[2];
     random_seed(first_seed());
     for (int i = 0; i < 2; i++) {
-        char *bytes = lasting((size_t)MESSAGES * (2 + LENGTH_MAX));
+        char *bytes = arena_alloc((size_t)MESSAGES * (2 + LENGTH_MAX));
         size_t size = 0;
         for (int count = 0; count < MESSAGES; count++)
             size += put_message(bytes + size, 1 + random_below(LENGTH_MAX));

@@ -70,7 +70,7 @@ static void submit(struct pool *pool, int count, bool is_held) {
 
 static void begin(void) {
     loop_thread = pthread_self();
-    jobs = lasting((is_scene ? 30 : 2 * JOBS_MAX) * sizeof *jobs);
+    jobs = arena_alloc((is_scene ? 30 : 2 * JOBS_MAX) * sizeof *jobs);
     open_loop_at_zero();
     if (is_scene)
         explore_library_waits();

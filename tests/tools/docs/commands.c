@@ -253,7 +253,7 @@ static void finish(struct page *page, struct job *job) {
 void check_commands(struct page *page, unsigned paces) {
     struct job *jobs = NULL, **last = &jobs;
     for (struct block *block = page->blocks; block; block = block->next) {
-        struct job *job = lasting(sizeof *job);
+        struct job *job = arena_alloc(sizeof *job);
         *job = (struct job){.block = block, .pace = QUICK};
         if (block->kind == PREDICT)
             check_prediction(page, block);

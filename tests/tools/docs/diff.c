@@ -10,9 +10,9 @@ static size_t weight(const char *line) {
 
 /* shared[i][j] is the weight of what old's lines from i on share with new's from j on. */
 static size_t **count_shared(struct args old, struct args new) {
-    size_t **shared = lasting((old.count + 1) * sizeof *shared);
+    size_t **shared = arena_alloc((old.count + 1) * sizeof *shared);
     for (size_t i = 0; i <= old.count; i++)
-        shared[i] = lasting((new.count + 1) * sizeof **shared);
+        shared[i] = arena_alloc((new.count + 1) * sizeof **shared);
     for (size_t i = old.count; i-- > 0;) {
         for (size_t j = new.count; j-- > 0;) {
             if (strcmp(old.items[i], new.items[j]) == 0)

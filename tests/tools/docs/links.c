@@ -7,7 +7,7 @@
 
 /* A heading's anchor, as GitHub makes it: lower case, hyphens for spaces, no punctuation. */
 static const char *anchor_of(const char *heading) {
-    char *anchor = lasting(strlen(heading) + 1), *end = anchor;
+    char *anchor = arena_alloc(strlen(heading) + 1), *end = anchor;
     for (; *heading; heading++) {
         unsigned char c = (unsigned char)*heading;
         if (starts_with(heading, "](") && strchr(heading, ')'))
@@ -39,7 +39,7 @@ static bool has_anchor(const char *root, const char *name, const char *wanted) {
 }
 
 static const char *percent_decoded(const char *text, size_t length) {
-    char *decoded = lasting(length + 1), *end = decoded;
+    char *decoded = arena_alloc(length + 1), *end = decoded;
     for (size_t i = 0; i < length; i++) {
         if (text[i] == '%' && isxdigit((unsigned char)text[i + 1]) &&
             isxdigit((unsigned char)text[i + 2])) {

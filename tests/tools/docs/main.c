@@ -44,7 +44,7 @@ int main(int argc, char **argv) {
         } else if (option == 's') {
             paces = SLOW;
         } else if (option == 'd') {
-            settings.root = realpath(optarg, lasting(PATH_MAX));
+            settings.root = realpath(optarg, arena_alloc(PATH_MAX));
             must(settings.root != NULL, optarg);
         } else {
             print_help(option == 'h' ? stdout : stderr);

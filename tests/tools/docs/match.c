@@ -91,7 +91,7 @@ static void apply(const struct rule *rule, const regex_t *pattern, bool loose, s
 }
 
 static const char *with_single_spaces(const char *text) {
-    char *result = lasting(strlen(text) + 1), *end = result;
+    char *result = arena_alloc(strlen(text) + 1), *end = result;
     for (text = past_blanks(text); *text;) {
         size_t blanks = strspn(text, " \t");
         *end++ = *(blanks ? " " : text);
@@ -111,7 +111,7 @@ static struct line line_read(const char *text, bool loose) {
         are_compiled = true;
     }
     struct line line = {.text = with_single_spaces(text),
-                        .times = lasting(strlen(text) * sizeof *line.times)};
+                        .times = arena_alloc(strlen(text) * sizeof *line.times)};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(&rules[i], &patterns[i], loose, &line);
     if (loose)
@@ -128,7 +128,7 @@ struct args output_lines(const char *output) {
 
 static struct output read_output(const char *text, bool loose) {
     struct args lines = output_lines(text);
-    struct output output = {lasting(lines.count * sizeof *output.lines), lines.count};
+    struct output output = {arena_alloc(lines.count * sizeof *output.lines), lines.count};
     for (size_t i = 0; i < lines.count; i++)
         output.lines[i] = line_read(lines.items[i], loose);
     return output;
@@ -158,9 +158,9 @@ static double smaller(double a, double b) {
  * there is a choice, they take the lines whose times are nearest. */
 static bool pair_in_order(struct output shown, struct output seen, size_t *partners) {
     /* best[i][j] is the least distance between the shown lines from i on and those seen from j. */
-    double **best = lasting((shown.count + 1) * sizeof *best);
+    double **best = arena_alloc((shown.count + 1) * sizeof *best);
     for (size_t i = shown.count + 1; i-- > 0;) {
-        best[i] = lasting((seen.count + 1) * sizeof **best);
+        best[i] = arena_alloc((seen.count + 1) * sizeof **best);
         for (size_t j = seen.count + 1; j-- > 0;) {
             bool has_more = j < seen.count;
             if (i == shown.count)
@@ -185,7 +185,7 @@ static bool pair_in_order(struct output shown, struct output seen, size_t *partn
 }
 
 static bool pair_in_any_order(struct output shown, struct output seen, size_t *partners) {
-    bool *taken = lasting(seen.count * sizeof *taken);
+    bool *taken = arena_alloc(seen.count * sizeof *taken);
     size_t ellipses = 0;
     for (size_t i = 0; i < shown.count; i++) {
         if (is_ellipsis(shown.lines[i])) {
@@ -218,16 +218,16 @@ static int vote(struct time shown, struct time seen) {
 
 struct comparison comparison_start(const char *shown, struct leeway leeway) {
     struct output output = read_output(shown, leeway.loose);
-    int **votes = lasting(output.count * sizeof *votes);
+    int **votes = arena_alloc(output.count * sizeof *votes);
     for (size_t i = 0; i < output.count; i++)
-        votes[i] = lasting(output.lines[i].time_count * sizeof **votes);
+        votes[i] = arena_alloc(output.lines[i].time_count * sizeof **votes);
     return (struct comparison){leeway, output_lines(shown), output.lines, votes, false};
 }
 
 void comparison_add_run(struct comparison *comparison, const char *seen) {
     struct output page = {comparison->lines, comparison->shown.count};
     struct output run = read_output(seen, comparison->leeway.loose);
-    size_t *partners = lasting(page.count * sizeof *partners);
+    size_t *partners = arena_alloc(page.count * sizeof *partners);
     if (!(comparison->leeway.unordered ? pair_in_any_order : pair_in_order)(page, run, partners))
         return;
     comparison->has_seen_text = true;

@@ -48,7 +48,7 @@ static void add_block(struct page *page, struct block block) {
     struct block **last = &page->blocks;
     while (*last)
         last = &(*last)->next;
-    *last = lasting(sizeof block);
+    *last = arena_alloc(sizeof block);
     **last = block;
 }
 

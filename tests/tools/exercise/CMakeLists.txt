@@ -55,21 +55,11 @@ if(TARGET stage3_library) # stage 1 or 2, built alone, has no loop
   target_sources(exercise PRIVATE learner/watch.c)
   target_link_libraries(exercise PRIVATE stage3_library)
 endif()
+target_link_libraries(exercise PRIVATE exercise_engine)
 put_in_bin(exercise)
 add_dependencies(exercise harness leak_finder)
 add_probe(asan ${asan_flags})
 add_probe(tsan ${tsan_flags})
-
-add_executable(exercise_proof proof.c)
-file(GLOB sources CONFIGURE_DEPENDS tests/*.c)
-add_executable(exercise_runner ${sources})
-target_compile_definitions(exercise_runner PRIVATE "CMAKE=\"${CMAKE_COMMAND}\"")
-foreach(program IN ITEMS exercise exercise_proof exercise_runner)
-  target_link_libraries(${program} PRIVATE exercise_engine)
-endforeach()
-add_dependencies(exercise_proof exercise)
-add_dependencies(exercise_runner exercise_proof docs_tool)
-add_scenario_tests(exercise_runner LABELS exercises)
 
 # ---- The exercises and labs ----
 
@@ -84,6 +74,22 @@ foreach(stage IN LISTS IOLOOP_STAGES)
   find_lab(capstone ${stage} "${top}/capstone")
 endforeach()
 write_index(index.txt)
+
+# ---- The proofs, the runner's own tests and the exam questions, which a student edition lacks ----
+
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/proof.c")
+  return()
+endif()
+add_executable(exercise_proof proof.c)
+file(GLOB sources CONFIGURE_DEPENDS tests/*.c)
+add_executable(exercise_runner ${sources})
+target_compile_definitions(exercise_runner PRIVATE "CMAKE=\"${CMAKE_COMMAND}\"")
+foreach(program IN ITEMS exercise_proof exercise_runner)
+  target_link_libraries(${program} PRIVATE exercise_engine)
+endforeach()
+add_dependencies(exercise_proof exercise)
+add_dependencies(exercise_runner exercise_proof)
+add_scenario_tests(exercise_runner LABELS exercises)
 foreach(id IN LISTS index)
   add_proofs(${id})
 endforeach()
@@ -97,15 +103,9 @@ write_index(sample-index.txt)
 
 set(index "")
 if(TARGET stage5_library)
-  add_exercise(5 "${CMAKE_CURRENT_SOURCE_DIR}/tests/first_format/0.2_year")
+  add_exercise(5 "${CMAKE_CURRENT_SOURCE_DIR}/tests/0.2_year")
 endif()
 write_index(first-format-index.txt)
-
-set(index "")
-add_exercise(1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_hidden/0.3_sign")
-write_index(hidden-index.txt)
-
-# ---- The exam questions, which a student edition lacks ----
 
 if(IOLOOP_START STREQUAL IOLOOP_ROOT)
   file(GLOB questions CONFIGURE_DEPENDS "${IOLOOP_ROOT}/docs/teaching/exam/*.c")

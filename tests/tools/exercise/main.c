@@ -1,7 +1,6 @@
 /* The exercise runner's command line. */
 #include "instructor.h"
 #include "learner.h"
-#include "machine.h"
 
 #include <getopt.h>
 #include <limits.h>

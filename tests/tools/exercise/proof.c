@@ -5,8 +5,7 @@
  *                                      with WORD, only those whose names hold it
  *     exercise_proof ID valgrind       the solution passes under Valgrind
  */
-#include "assess.h"
-#include "machine.h"
+#include "engine.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -30,7 +29,7 @@ static const char *in_answers(const char *name) {
  * lacks comes from the solution. */
 static struct args read_answer(const char *name, int step, step_set skipped) {
     size_t room = exercise->files.count + 1;
-    struct args texts = {lasting(room * sizeof *texts.items), 0, room};
+    struct args texts = {arena_alloc(room * sizeof *texts.items), 0, room};
     expect_true(file_exists(in_answers(name)), format("answers/%s to exist", name), NULL);
     for (size_t i = 0; i < exercise->files.count; i++) {
         const char *file = exercise->files.items[i];
@@ -70,9 +69,9 @@ static struct args answers_named(const char *pattern) {
     return names;
 }
 
-static struct report assess_compiling(struct args paths, struct plan plan) {
+static struct report check_compiling(struct args paths, struct plan plan) {
     plan.with_hidden = true;
-    struct report report = assess(exercise, paths, plan);
+    struct report report = check_answer(exercise, paths, plan);
     expect_set_context(NULL);
     if (report.build_error)
         expect_failed("it to compile", report.build_error, NULL);
@@ -83,7 +82,7 @@ static struct report try_answer(struct args texts, struct plan plan) {
     struct args paths = files_in(exercise, scratch_folder());
     for (size_t i = 0; i < paths.count; i++)
         file_write(paths.items[i], texts.items[i], strlen(texts.items[i]));
-    return assess_compiling(paths, plan);
+    return check_compiling(paths, plan);
 }
 
 static const char *account_of(const struct finding *part) {
@@ -147,7 +146,7 @@ static void prove_starter(void) {
         .step = exercise->is_lab, .keep_going = !exercise->is_lab, .with_hidden = true};
     bool may_be_empty = recipe_value(exercise, "own_main");
     struct report report =
-        may_be_empty ? assess(exercise, paths, plan) : assess_compiling(paths, plan);
+        may_be_empty ? check_answer(exercise, paths, plan) : check_compiling(paths, plan);
     expect_text("its warnings", report.warnings, "", NULL);
     expect_first_failure(&report);
     for (const struct finding *part = report.findings; part < report.findings + report.count;
@@ -287,7 +286,7 @@ static void prove_optional_steps(void) {
 static void prove_skeleton_earns_nothing(void) {
     if (!exercise->is_lab || !begin_case("the skeleton, on every step"))
         return;
-    struct report report = assess(
+    struct report report = check_answer(
         exercise, files_in(exercise, exercise->folder),
         (struct plan){.keep_going = true, .with_hidden = true, .hang_seconds = 4 * HANG_SECONDS});
     for (size_t i = 0; i < report.count; i++)

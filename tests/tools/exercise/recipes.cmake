@@ -1,5 +1,5 @@
 # For each exercise and lab, writes a recipe: what the runner needs in order to build a learner's
-# files. Each line of a recipe is a key, a space and a value. catalogue.h lists the keys.
+# files. Each line of a recipe is a key, a space and a value. engine.h lists the keys.
 
 set(recipes "${IOLOOP_BUILD}/exercises")
 

@@ -22,7 +22,7 @@ static bool has_loaded;
 
 /* Text goes to the page and back with %XX escapes, so that JSON has nothing to escape. */
 static const char *encoded(const char *text) {
-    char *result = lasting(3 * strlen(text) + 1), *end = result;
+    char *result = arena_alloc(3 * strlen(text) + 1), *end = result;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         end += snprintf(end, sizeof "%00", isalnum(*at) || *at == '/' ? "%c" : "%%%02X", *at);
     return result;
@@ -33,7 +33,7 @@ static const char *member(const char *message, const char *key) {
     const char *opening = format("\"%s\":\"", key), *text = strstr(message, opening);
     if (!text)
         expect_failed(format("an answer from the browser with a %s", key), message, NULL);
-    char *result = lasting(strlen(text)), *end = result;
+    char *result = arena_alloc(strlen(text)), *end = result;
     for (text += strlen(opening); *text != '"'; text += *text == '%' ? 3 : 1)
         *end++ = (char)(*text == '%' ? strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text);
     return result;

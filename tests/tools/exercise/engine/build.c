@@ -1,8 +1,6 @@
 /* Follows an exercise's recipe. The answer is someone else's code, so even the compiler runs under
  * limits on time and output. */
-#include "build.h"
-
-#include "machine.h"
+#include "engine.h"
 
 #include <errno.h>
 #include <signal.h>

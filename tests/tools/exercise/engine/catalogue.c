@@ -1,5 +1,5 @@
 /* Reads the exercises' recipes, which CMake wrote, and cuts a lab's texts into steps. */
-#include "catalogue.h"
+#include "engine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ struct args files_in(const struct exercise *exercise, const char *folder) {
 /* In C, only comments and strings have more than ASCII. */
 static const char *from_utf16(const struct buffer *bytes) {
     size_t low = (unsigned char)bytes->data[0] == 0xff ? 0 : 1;
-    char *text = lasting(bytes->size / 2 + 1), *end = text;
+    char *text = arena_alloc(bytes->size / 2 + 1), *end = text;
     for (const char *unit = bytes->data + 2; unit + 1 < bytes->data + bytes->size; unit += 2)
         *end++ = (char)(unit[1 - low] == 0 && (unsigned char)unit[low] < 0x80 ? unit[low] : '?');
     return text;
@@ -39,7 +39,7 @@ const char *read_text(const char *path) {
     file_read(path, &bytes);
     const char *from = buffer_text(&bytes);
     bool is_utf16 = starts_with(from, "\xff\xfe") || starts_with(from, "\xfe\xff");
-    char *text = is_utf16 || strlen(from) == bytes.size ? lasting(bytes.size + 1) : NULL;
+    char *text = is_utf16 || strlen(from) == bytes.size ? arena_alloc(bytes.size + 1) : NULL;
     from = is_utf16 ? from_utf16(&bytes) : from + (starts_with(from, "\xef\xbb\xbf") ? 3 : 0);
     for (char *end = text; text && *from; from++) {
         if (!starts_with(from, "\r\n"))
@@ -70,7 +70,7 @@ const char *recipe_value(const struct exercise *exercise, const char *key) {
 
 /* The task's first line is "# ID Title". */
 static struct exercise *read_exercise(const char *id) {
-    struct exercise *exercise = lasting(sizeof *exercise);
+    struct exercise *exercise = arena_alloc(sizeof *exercise);
     exercise->id = id;
     exercise->recipe = lines_of(file_text(format(RECIPES "/%s.txt", id)));
     exercise->folder = recipe_value(exercise, "folder");
@@ -114,7 +114,8 @@ static const char *section(const struct exercise *exercise, const char *file, co
     int current = 0;
     for (size_t i = 0; i < lines.count; i++) {
         current += exercise->is_lab && starts_with(lines.items[i], heading);
-        if (current == step)
+        bool is_comment = starts_with(lines.items[i], "<!--") && ends_with(lines.items[i], "-->");
+        if ((current == step || step == ALL_STEPS) && !is_comment)
             args_add(&kept, lines.items[i]);
     }
     while (kept.count > 0 && !*kept.items[kept.count - 1])

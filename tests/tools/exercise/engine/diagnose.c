@@ -1,5 +1,5 @@
 /* Reads what a part printed, and what the sanitizers or Valgrind reported. */
-#include "diagnose.h"
+#include "engine.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -317,7 +317,7 @@ static void add_verdict(struct finding *finding, const char *folder) {
         const char *path = format("%s/" VERDICT_SLIP, folder, kind);
         if (!file_exists(path) || (finding->result != PASSED && finding->result != SLIPPED))
             continue;
-        if (finding->result == PASSED)
+        if (finding->result == PASSED || kind == SLIP_LEAK) /* it knows more than a sanitizer */
             finding->why = file_text(path);
         finding->result = SLIPPED;
         finding->slips[kind] = true;
@@ -351,11 +351,11 @@ void diagnose(struct finding *finding, const struct evidence *evidence) {
         finding->slips[SLIP_LEAK] = true;
     } else if (!evidence->reached_end && strstr(complaint, "  expected:")) {
         explain_complaint(finding, complaint);
+    } else if (evidence->reached_end) {
+        finding->result = PASSED;
     } else if (skipped && !run->signal) {
         finding->result = SKIPPED;
         finding->why = field("not run:", skipped);
-    } else if (evidence->reached_end) {
-        finding->result = PASSED;
     } else {
         explain_early_end(finding, run);
     }

@@ -1,8 +1,6 @@
 /* Puts the process in a known state, and finds out what works here. */
 #define _GNU_SOURCE /* for sched_getaffinity */
-#include "machine.h"
-
-#include "catalogue.h"
+#include "engine.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,8 +1,5 @@
 /* Each worker leaves its result in a temporary file, so that it never waits for its parent. */
-#include "workers.h"
-
-#include "catalogue.h"
-#include "machine.h"
+#include "engine.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -23,7 +20,7 @@ void transfer_text(struct channel channel, const char **text) {
     size_t size = channel.is_writing && *text ? strlen(*text) + 1 : 0;
     transfer_bytes(channel, &size, sizeof size);
     if (!channel.is_writing)
-        *text = size > 0 ? lasting(size) : NULL;
+        *text = size > 0 ? arena_alloc(size) : NULL;
     if (size > 0)
         transfer_bytes(channel, (char *)*text, size);
 }
@@ -87,7 +84,7 @@ static size_t count_running(void) {
 void run_jobs(const struct jobs *jobs) {
     static pid_t owner;
     const char *folder = scratch_folder();
-    workers = lasting(jobs->count * sizeof *workers);
+    workers = arena_alloc(jobs->count * sizeof *workers);
     started = 0;
     if (owner != getpid())
         clean_up_at_exit(stop_workers);

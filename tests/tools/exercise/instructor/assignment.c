@@ -1,7 +1,5 @@
 /* Reads --only, --weights, --slip and --visibility. */
-#include "assess.h"
 #include "instructor.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -69,7 +67,7 @@ static struct assignment choose(struct setting only) {
     size_t room = 1;
     for (const struct exercise *exercise = catalogue(); exercise; exercise = exercise->next)
         room++;
-    struct assignment chosen = {.tasks = lasting(room * sizeof *chosen.tasks)};
+    struct assignment chosen = {.tasks = arena_alloc(room * sizeof *chosen.tasks)};
     for (const struct exercise *exercise = catalogue(); exercise; exercise = exercise->next) {
         bool is_chosen = !only.value && !exercise->is_lab;
         for (size_t i = 0; i < words.count; i++)

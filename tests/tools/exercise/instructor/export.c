@@ -1,7 +1,6 @@
 /* Writes the student edition, and the autograder that holds one. Only the project's own entries are
  * copied, so the git history, work/ and anything else at the top stay behind. */
 #include "instructor.h"
-#include "text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -17,7 +16,7 @@ static const char *const entries[] = {
     "CMakeLists.txt",    "README.md",       "CHANGELOG.md",  "LICENSE",
     "stage1_blocking",   "stage2_selector", "stage3_ioloop", "stage4_periodic",
     "stage5_autoreload", "tests",           "docs",          ".cmake",
-    ".clang-format",     ".clang-tidy",     ".gitignore",    ".gitattributes"};
+    ".clang-format",     ".gitignore",      ".gitattributes"};
 
 struct edition {
     const char *folder;
@@ -30,8 +29,14 @@ struct edition {
 /* These also match copies, such as answers.old/ and `teaching 2.md`. */
 static bool is_for_teachers(const char *name) {
     return matches(name, "(^|/)answers(/|$)|^docs/teaching|"
-                         "/([0-9]+\\.[0-9]+_[^/]+|lab|capstone)/(answers|hidden)|"
-                         "^tests/tools/exercise/(README\\.md|gradescope|github)");
+                         "/([0-9]+\\.[0-9]+_[^/]+|lab|capstone)/(answers|hidden)");
+}
+
+/* Of the runner's folder, students need only the program itself. */
+static bool is_for_maintainers(const char *name) {
+    return matches(name, "^tests/(builds|examples|faults|fuzz|memcheck|real_servers|stepper)$|"
+                         "^tests/tools/(bench|docs)$|^docs/(contributing|testing)\\.md$|"
+                         "^tests/tools/exercise/(README|gradescope|github|proof|tests|.*sample)");
 }
 
 /* Editors' backups may hold anything, and build folders hold compiled solutions. */
@@ -53,101 +58,32 @@ static bool is_not_chosen(const struct assignment *assignment, const char *name)
 
 static bool stays_behind(const struct edition *edition, const char *name) {
     bool is_needed = edition->has_hidden_parts && matches(name, "^stage.*/hidden(/|$)");
-    return (is_for_teachers(name) && !is_needed) || is_leftover(name) ||
+    return (is_for_teachers(name) && !is_needed) || is_for_maintainers(name) || is_leftover(name) ||
            is_not_chosen(edition->assignment, name);
 }
 
-/* ---- Links and blocks that need what stays behind ---- */
+/* ---- Links to what stays behind ---- */
 
-/* If the checkout has this file and the edition does not, its path from the top. Otherwise NULL. */
-static const char *left_out(const struct edition *edition, const char *path) {
-    char top[PATH_MAX], full[PATH_MAX];
-    if (!realpath(CHECKOUT, top) || !realpath(format(CHECKOUT "/%s", path), full) ||
-        !starts_with(full, format("%s/", top)))
-        return NULL;
-    const char *name = format("%s", full + strlen(top) + 1);
-    return file_exists(format("%s/%s", edition->folder, name)) ? NULL : name;
+static const char *group_text(const char *text, regmatch_t group) {
+    return format("%.*s", (int)(group.rm_eo - group.rm_so), text + group.rm_so);
 }
 
-/* A piece of a page, up to but not including `end`. */
-struct span {
-    const char *start, *end;
-};
-
-/* A table's row that is about the link goes with it, and so does a sentence that ends "see LINK."
- * Returns a span with no start if the link is in neither. */
-static struct span text_that_only_points(const char *page, struct span link) {
-    const char *line = link.start, *line_end = link.end + strcspn(link.end, "\n");
-    while (line > page && line[-1] != '\n')
-        line--;
-    if (starts_with(line, "| [") && line + 2 == link.start)
-        return (struct span){line, line_end + (*line_end == '\n')};
-    const char *before = format("%.*s", (int)(link.start - page), page);
-    regmatch_t groups[3];
-    if (*link.end == '.' &&
-        match_groups(before, "(\\.|\n)([ \n]([^].|\n]|\n[^].|\n])*see[ \n])$", 3, groups))
-        return (struct span){page + groups[2].rm_so, link.end + 1};
-    return (struct span){0};
+static bool is_left_out(const struct edition *edition, const char *name) {
+    return file_exists(format(CHECKOUT "/%s", name)) &&
+           !file_exists(format("%s/%s", edition->folder, name));
 }
 
-static const char *mend_links(const struct edition *edition, const char *name, const char *page) {
+/* Turns such links in a Markdown page into plain words. Call it after the copying. */
+static void mend_links(const struct edition *edition, const char *name) {
+    const char *path = format("%s/%s", edition->folder, name), *page = read_text(path);
     const char *folder = format("%.*s", (int)(base_name(name) - name), name);
-    for (const char *middle = page; (middle = strstr(middle, "](")); middle++) {
-        struct span link = {middle, middle + strcspn(middle, ")\n")};
-        while (link.start > page && *link.start != '[')
-            link.start--;
-        const char *target = format("%s%.*s", folder, (int)strcspn(middle + 2, "#)\n"), middle + 2);
-        const char *missing = *link.end++ == ')' ? left_out(edition, target) : NULL;
-        if (!missing)
-            continue;
-        struct span cut = {0};
-        if (is_for_teachers(missing))
-            cut = text_that_only_points(page, link);
-        const char *words = cut.start
-                                ? ""
-                                : format("%.*s%s", (int)(middle - link.start - 1), link.start + 1,
-                                         is_for_teachers(missing) ? "" : " (not in this edition)");
-        cut = cut.start ? cut : link;
-        return mend_links(edition, name,
-                          format("%.*s%s%s", (int)(cut.start - page), page, words, cut.end));
+    regmatch_t groups[3]; /* the link, its words and its file */
+    for (const char *rest = page; match_groups(rest, "\\[([^][]*)]\\(([^#)]*)[^)]*\\)", 3, groups);
+         rest += groups[0].rm_eo) {
+        if (is_left_out(edition, format("%s%s", folder, group_text(rest, groups[2]))))
+            page = replaced(page, group_text(rest, groups[0]),
+                            format("%s (not in this edition)", group_text(rest, groups[1])));
     }
-    return page;
-}
-
-static bool quotes_what_is_left_out(const struct edition *edition, const char *comment) {
-    struct args words = words_of(comment);
-    for (size_t i = 0; i < words.count; i++) {
-        if (strchr(words.items[i], '/') && left_out(edition, words.items[i]))
-            return true;
-    }
-    return false;
-}
-
-/* A quotation from a missing file goes. A run of the exercise runner may name a missing exercise,
- * so it becomes a plain example, which is not checked. */
-static const char *mend_blocks(const struct edition *edition, const char *page) {
-    for (const char *comment = page; (comment = strstr(comment, "\n<!-- ")); comment++) {
-        const char *fence = strchr(comment + 1, '\n');
-        const char *end = fence && starts_with(fence, "\n```") ? strstr(fence + 1, "\n```") : NULL;
-        if (!end)
-            continue;
-        const char *line = format("%.*s", (int)(fence - comment - 1), comment + 1), *rest = NULL;
-        if (quotes_what_is_left_out(edition, line))
-            rest = end + strlen("\n```");
-        else if (edition->assignment->is_subset &&
-                 strstr(format("%.*s", (int)(end - fence), fence), "bin/exercise "))
-            rest = format("\n```text%s", strchr(fence + 1, '\n'));
-        if (rest)
-            return mend_blocks(edition, format("%.*s%s", (int)(comment - page), page, rest));
-    }
-    return page;
-}
-
-/* Rewrites a Markdown page so that it needs nothing that was left out. Call it after the copying.
- */
-static void mend_page(const struct edition *edition, const char *name) {
-    const char *path = format("%s/%s", edition->folder, name);
-    const char *page = mend_blocks(edition, mend_links(edition, name, read_text(path)));
     file_write(path, page, strlen(page));
 }
 
@@ -179,7 +115,7 @@ static void write_edition(const struct edition *edition) {
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         copy(edition, entries[i], &pages);
     for (size_t i = 0; i < pages.count; i++)
-        mend_page(edition, pages.items[i]);
+        mend_links(edition, pages.items[i]);
     if (edition->assignment->text)
         write_in(edition->folder, ASSIGNMENT_FILE, edition->assignment->text);
 }

@@ -1,9 +1,6 @@
 /* Grades a class. Only the files that a learner writes are taken from a submission. The headers and
  * the check are this checkout's. */
-#include "machine.h"
-#include "reports.h"
-#include "submissions.h"
-#include "text.h"
+#include "instructor.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -44,7 +41,7 @@ static struct attempt *attempt_with(const struct exercise *exercise, struct args
     for (; *place && strcmp((*place)->key, key) != 0; number++)
         place = &(*place)->next;
     if (!*place) {
-        *place = lasting(sizeof **place);
+        *place = arena_alloc(sizeof **place);
         **place = (struct attempt){texts, key, list_all_parts(exercise), number, NULL};
     }
     return *place;
@@ -195,12 +192,12 @@ struct work {
 static struct work *read_work(const struct student *student, const struct assignment *assignment) {
     const char *scratch = scratch_folder();
     struct handed_file *files = files_of(student, scratch);
-    struct work *work = lasting(sizeof *work);
+    struct work *work = arena_alloc(sizeof *work);
     *work = (struct work){student->name, files,
-                          .found = lasting(assignment->count * sizeof(struct candidates *))};
+                          .found = arena_alloc(assignment->count * sizeof(struct candidates *))};
     for (size_t task = 0; task < assignment->count; task++) {
         const struct exercise *exercise = assignment->tasks[task].exercise;
-        struct candidates *found = lasting(exercise->files.count * sizeof *found);
+        struct candidates *found = arena_alloc(exercise->files.count * sizeof *found);
         for (size_t i = 0; i < exercise->files.count; i++)
             found[i] =
                 find_candidates(files, exercise, exercise->files.items[i], assignment->count == 1);
@@ -219,7 +216,7 @@ static struct work *read_work(const struct student *student, const struct assign
 static struct submission mark_work(const struct work *work, const struct assignment *assignment) {
     const struct handed_file *files = work->files;
     struct submission submission = {.name = work->name, .count = assignment->count};
-    submission.marks = lasting(assignment->count * sizeof *submission.marks);
+    submission.marks = arena_alloc(assignment->count * sizeof *submission.marks);
     for (size_t i = 0; i < assignment->count; i++) {
         submission.marks[i] =
             mark_task(&submission, work->found[i], &assignment->tasks[i], assignment);

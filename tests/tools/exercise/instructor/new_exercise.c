@@ -1,6 +1,5 @@
 /* Adds an exercise to the checkout, as a renamed copy of the sample. */
 #include "instructor.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Lists folders, matches names, and escapes what is not UTF-8 text (RFC 3629). */
-#include "text.h"
+#include "instructor.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -35,7 +35,7 @@ static const regex_t *compiled(const char *pattern) {
         if (strcmp(known->pattern, pattern) == 0)
             return &known->regex;
     }
-    struct known *known = lasting(sizeof *known);
+    struct known *known = arena_alloc(sizeof *known);
     must(regcomp(&known->regex, pattern, REG_EXTENDED | REG_ICASE) == 0, pattern);
     known->pattern = pattern;
     known->next = first;
@@ -86,7 +86,7 @@ static size_t character_size(const unsigned char *bytes) {
 }
 
 static const char *escape(const char *text, bool keep_newlines) {
-    char *result = lasting(4 * strlen(text) + 1), *end = result;
+    char *result = arena_alloc(4 * strlen(text) + 1), *end = result;
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         size_t size = keep_newlines && *at == '\n' ? 1 : character_size(at);
         if (size == 0)

@@ -15,7 +15,7 @@ static const char *verdict_folder; /* NULL outside the runner */
 static bool has_passed;
 
 char **arguments_for(const char *name) {
-    char **arguments = lasting(3 * sizeof *arguments);
+    char **arguments = arena_alloc(3 * sizeof *arguments);
     arguments[0] = program;
     arguments[1] = format("%s", name);
     return arguments;
@@ -84,7 +84,7 @@ static int run_part(const struct part *part) {
     return EXIT_SUCCESS;
 }
 
-/* assess.c reads these lines. */
+/* report.c reads these lines. */
 static void describe_part(const struct part *part, bool is_hidden) {
     const char *const texts[] = {part->name,        part->about,   part->cause,
                                  part->crash_cause, part->program, part->scenarios};

@@ -78,7 +78,7 @@ static const char *row(enum result result, const char *name, const char *about) 
  */
 static struct args rows_of(const struct report *report, bool by_step, size_t *failing) {
     size_t count = by_step ? (size_t)step_count(report->exercise) : report->count;
-    struct args rows = {lasting((count + 1) * sizeof *rows.items), 0, count + 1};
+    struct args rows = {arena_alloc((count + 1) * sizeof *rows.items), 0, count + 1};
     *failing = count;
     for (size_t i = 0; i < count; i++) {
         const struct finding *part = by_step ? NULL : &report->findings[i];
@@ -246,7 +246,7 @@ int study_check(const struct study_request *request) {
     struct plan plan = plan_for(request);
     const char *text = answer_text(exercise, request->work);
     struct args paths = answer_paths(exercise, request->work);
-    struct report report = assess(exercise, paths, plan);
+    struct report report = check_answer(exercise, paths, plan);
     for (size_t i = 0; i < paths.count && !report.passed; i++) {
         const char *swallowed = find_swallowed_line(paths.items[i], text_or_empty(paths.items[i]));
         if (swallowed)

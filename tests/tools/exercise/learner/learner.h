@@ -2,7 +2,7 @@
 #ifndef EXERCISE_LEARNER_H
 #define EXERCISE_LEARNER_H
 
-#include "assess.h"
+#include "engine.h"
 
 /* What a learner asked for. */
 struct study_request {

@@ -1,8 +1,6 @@
 /* `exercise run` and `exercise debug`. Each builds in the learner's folder, and then this process
  * becomes the program or the debugger, so that signals and the terminal are all its own. */
 #include "learner.h"
-#include "machine.h"
-#include "run_part.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -17,7 +15,7 @@ static struct build begin_build(const struct study_request *request, const char 
     const struct exercise *exercise = request->exercise;
     const char *all = format("%s/.build", work_folder(exercise, request->work));
     const char *folder = format("%s/%s", all, purpose);
-    char *full = lasting(PATH_MAX);
+    char *full = arena_alloc(PATH_MAX);
     if ((mkdir(all, 0777) < 0 && errno != EEXIST) || (mkdir(folder, 0777) < 0 && errno != EEXIST) ||
         !realpath(folder, full))
         refuse("cannot make %s: %s", folder, strerror(errno));
@@ -51,7 +49,7 @@ static void choose_earlier_labs(struct build *build, const char *work, const cha
                     ? "the reference, because yours has changed since it passed"
                     : "the reference, because yours has not passed yet");
         if (progress == HAS_PASSED) {
-            struct answer *answer = lasting(sizeof *answer);
+            struct answer *answer = arena_alloc(sizeof *answer);
             *answer = (struct answer){lab, answer_paths(lab, work), build->answer.earlier};
             build->answer.earlier = answer;
         }
@@ -121,10 +119,10 @@ static const struct finding *choose_part(const struct study_request *request,
     struct plan plan = plan_for(request);
     struct args paths = answer_paths(request->exercise, request->work);
     plan.valgrind = false;
-    struct report report = assess(request->exercise, paths, plan);
+    struct report report = check_answer(request->exercise, paths, plan);
     if (request->valgrind && !plan.part && report.passed) {
         plan.valgrind = true;
-        report = assess(request->exercise, paths, plan);
+        report = check_answer(request->exercise, paths, plan);
     }
     *build_error = report.build_error;
     return plan.part ? part_named(&report, plan.part) : first_failure(&report);

@@ -65,10 +65,9 @@ static int step_wanted(const struct study_request *request) {
 }
 
 static void copy_unless_there(const struct study_request *request, const char *original,
-                              bool is_to_edit) {
+                              const char *text, bool is_to_edit) {
     const char *copy =
         format("%s%s", work_folder(request->exercise, request->work), strrchr(original, '/'));
-    const char *text = file_text(original);
     FILE *file = fopen(copy, "wx"); /* x: fail if it exists */
     if (file ? fputs(text, file) == EOF || fclose(file) == EOF : errno != EEXIST)
         refuse("cannot write %s: %s", copy, strerror(errno));
@@ -87,13 +86,15 @@ int study_start(const struct study_request *request) {
             record_check(exercise, request->work, "", false, 0);
         printf("%s\n", step_task(exercise, current_step(exercise, request->work)));
     }
-    copy_unless_there(request, exercise_file(exercise, "README.md"), false);
+    copy_unless_there(request, exercise_file(exercise, "README.md"), step_task(exercise, ALL_STEPS),
+                      false);
     struct args headers = recipe_values(exercise, "header");
     for (size_t i = 0; i < headers.count; i++)
-        copy_unless_there(request, headers.items[i], false);
+        copy_unless_there(request, headers.items[i], file_text(headers.items[i]), false);
     const char *names = "";
     for (size_t i = 0; i < exercise->files.count; i++) {
-        copy_unless_there(request, exercise_file(exercise, exercise->files.items[i]), true);
+        const char *starter = exercise_file(exercise, exercise->files.items[i]);
+        copy_unless_there(request, starter, file_text(starter), true);
         names = format("%s%s%s", names, i > 0 ? " and " : "", exercise->files.items[i]);
     }
     printf("Edit %s only. Then %s, or %s.\n", names, suggestion(request, "check", NULL),

@@ -1,8 +1,6 @@
 /* Each kind of failure gets its own words, and the machine's troubles are not the learner's. */
 #include "common.h"
 
-#include "machine.h"
-
 #include <signal.h>
 #include <string.h>
 
@@ -57,6 +55,8 @@ static const char *descriptor_left_open(void) {
     put_answer("0.1/sample.c", sample_with("if (a < 0) p = (int *)(long)dup(0);"));
     expect_brief_failure(RUNNER(CHECK_IT), "misses a close");
     expect_says(RUNNER(CHECK_IT), 1, "8 of 10 points. 2 off for a slip: a leak.");
+    put_answer("0.1/sample.c", sample_with("if (a < 0) { dup(0); " LEAK "}"));
+    expect_brief_failure(RUNNER(CHECK_IT), "misses a close");
     return OK;
 }
 
@@ -158,15 +158,15 @@ static const char *traced(void) {
 }
 
 const struct scenario cause_scenarios[] = {
-    {"memory-errors", "each has its own words, and the learner's line", memory_errors, ONCE},
-    {"race", "so has a data race", race, ONCE},
-    {"hangs", "so has a hang, which is reported once", hangs, ONCE, .is_slow = true},
+    {"memory-errors", "each has its own words, and the learner's line", memory_errors, SLOW},
+    {"race", "so has a data race", race, SLOW},
+    {"hangs", "so has a hang, which is reported once", hangs, SLOW},
     {"descriptor-left-open", "and a descriptor that is left open", descriptor_left_open, ONCE},
-    {"without-leak-sanitizer", "leaks are still found", without_leak_sanitizer, ONCE},
-    {"odd-starts", "the state that the runner starts in costs no points", odd_starts, ONCE},
-    {"fixed-addresses", "no random address can upset a sanitizer", fixed_addresses, ONCE},
+    {"without-leak-sanitizer", "leaks are still found", without_leak_sanitizer, SLOW},
+    {"odd-starts", "the state that the runner starts in costs no points", odd_starts, SLOW},
+    {"fixed-addresses", "no random address can upset a sanitizer", fixed_addresses, SLOW},
     {"copied-build", "a copy does not check the original's files", copied_build, ONCE},
-    {"no-room-for-asan", "nor does a limit that stops ASan", no_room_for_asan, ONCE},
-    {"traced", "nor does ptrace, which stops LeakSanitizer", traced, ONCE, .is_slow = true},
+    {"no-room-for-asan", "nor does a limit that stops ASan", no_room_for_asan, SLOW},
+    {"traced", "nor does ptrace, which stops LeakSanitizer", traced, SLOW},
     {0},
 };

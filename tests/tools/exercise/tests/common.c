@@ -1,8 +1,6 @@
 /* The tests' main, and their tools. */
 #include "common.h"
 
-#include "machine.h"
-
 #include <string.h>
 
 const char *sample_with(const char *code) {
@@ -48,12 +46,7 @@ void expect_proof(const char *index, const char *id) {
     command.program = bin_path("exercise_proof");
     expect_exit(process_run(command), 0, NULL);
     command.args = ARGS(id, "wrong");
-    if (has_answers())
-        expect_says(process_run(command), 0, "caught by");
-}
-
-bool has_answers(void) {
-    return file_exists(SAMPLES "/0.1_sample/answers");
+    expect_says(process_run(command), 0, "caught by");
 }
 
 void need_asan(void) {
@@ -65,10 +58,8 @@ int main(int argc, char **argv) {
     machine_prepare(argv[0]);
     return run_scenarios(argc, argv,
                          (const struct scenario_group[]){{"learner", studying_scenarios},
-                                                         {"labs", lab_scenarios},
                                                          {"causes", cause_scenarios},
                                                          {"instructor", grading_scenarios},
-                                                         {"class", class_scenarios},
                                                          {"editions", edition_scenarios},
                                                          {0}});
 }

@@ -3,10 +3,11 @@
 #ifndef EXERCISE_TESTS_COMMON_H
 #define EXERCISE_TESTS_COMMON_H
 
-#include "catalogue.h"
+#include "engine.h"
 
 #define SAMPLES CHECKOUT "/tests/tools/exercise"
 #define ONCE ON_STAGE(1, OK)
+#define SLOW ONCE, .is_slow = true
 
 /* Right answers. In CLOCK, `first` is code that runs first, on line 2. */
 #define RIGHT "#include \"sample.h\"\nint larger(int a, int b) { return a > b ? a : b; }\n"
@@ -40,10 +41,9 @@ void expect_says(struct process *run, int code, const char *part);
 void expect_brief_failure(struct process *run, const char *part); /* in under 20 lines */
 void expect_proof(const char *index, const char *id);
 
-bool has_answers(void); /* a student edition has none */
-void need_asan(void);   /* skips if it does not work */
+void need_asan(void); /* skips if it does not work */
 
-extern const struct scenario studying_scenarios[], lab_scenarios[], cause_scenarios[],
-    grading_scenarios[], class_scenarios[], edition_scenarios[];
+extern const struct scenario studying_scenarios[], cause_scenarios[], grading_scenarios[],
+    edition_scenarios[];
 
 #endif

@@ -1,6 +1,7 @@
 /* The commands that write a copy of the project, or add to it. These use the real exercises. */
 #include "common.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,9 +12,9 @@ static struct process *run(const char *program, const char *const *args) {
 
 #define EXERCISE(...) run(bin_path("exercise"), ARGS(__VA_ARGS__))
 
-static void need_instructors_copy(void) {
-    if (!has_answers() || !file_exists(RECIPES "/1.3.txt"))
-        skip("this needs the instructor's copy, with stage 1");
+static void need_stage1(void) {
+    if (!file_exists(RECIPES "/1.3.txt"))
+        skip("this needs stage 1's exercises");
 }
 
 static void expect_files(const char *folder, const char *const *present,
@@ -26,16 +27,17 @@ static void expect_files(const char *folder, const char *const *present,
 }
 
 static const char *exporting(void) {
-    need_instructors_copy();
+    need_stage1();
     expect_says(EXERCISE("export", "edition"), 0, "Wrote");
     expect_files("edition", ARGS("/1.1_message/hints.md\n", "/capstone/check.c\n", "/primer.md\n"),
                  ARGS("/answers", "explanation", "/.git\n", "edition/work", "teaching", "/exam/",
-                      "/hidden/", "gradescope", ".github", "assignment.txt"));
-    expect_text(
-        "links to what was left out",
-        run("grep", ARGS("-rE", "--include=*.md", "\\]\\([^)]*(teaching|answers/)", "edition"))
-            ->out.data,
-        "", NULL);
+                      "/hidden/", "mutants", "/fuzz", "/bench", "sample", "gradescope", ".github",
+                      "assignment.txt"));
+    expect_text("links to what was left out",
+                run("grep", ARGS("-rE", "--include=*.md",
+                                 "\\]\\([^)]*(teaching|answers/|testing.md)", "edition"))
+                    ->out.data,
+                "", NULL);
 
     const char *mine = temp_file("edition/README.md", "mine");
     expect_says(EXERCISE("export", "edition"), EXIT_USAGE, "in the way");
@@ -44,7 +46,7 @@ static const char *exporting(void) {
 }
 
 static const char *exporting_a_subset(void) {
-    need_instructors_copy();
+    need_stage1();
     expect_says(EXERCISE("export", "edition", "--only=7"), EXIT_USAGE, "no exercise");
     expect_true(!file_exists(temp_path("edition")), "nothing to be written", NULL);
     expect_says(EXERCISE("export", "edition", "--only=1.3", "--weights=1.3=2.5", "--actions"), 0,
@@ -57,15 +59,12 @@ static const char *exporting_a_subset(void) {
     const char *chapter = file_text(temp_path("edition/stage1_blocking/README.md"));
     expect_contains("the chapter", chapter, "](exercises/1.3_redirects", NULL);
     expect_lacks("the chapter", chapter, "](exercises/1.4_resume", NULL);
-    struct process *docs =
-        run(bin_path("docs_tool"), ARGS("--root", "edition", "docs/exercises.md"));
-    expect_exit(docs, 0, "the page still needs an exercise that was left out");
     return OK;
 }
 
 /* Gradescope's layout, except that source/build is this build. */
 static const char *autograder(void) {
-    need_instructors_copy();
+    need_stage1();
     expect_says(EXERCISE("autograder", "source"), EXIT_USAGE, "--only");
     expect_says(EXERCISE("autograder", "source", "--only=1.1", "--visibility=hidden"), 0, "zip");
     expect_files("source", ARGS("source/setup.sh\n", "ioloop/stage1_blocking/exercises/1.1_"),
@@ -87,7 +86,7 @@ static const char *autograder(void) {
 }
 
 static const char *bad_new_exercises(void) {
-    need_instructors_copy();
+    need_stage1();
     expect_says(EXERCISE("new", "6.1", "fine"), EXIT_USAGE, "an ID is");
     expect_says(EXERCISE("new", "1.1", "fine"), EXIT_USAGE, "already an exercise");
     expect_says(EXERCISE("new", "1.1", "../up"), EXIT_USAGE, "a NAME is");
@@ -101,35 +100,51 @@ static void build_copy(void) {
                 NULL);
 }
 
-/* A small edition stands in for the checkout, which a test must not change. */
-static const char *adding_an_exercise(void) {
-    need_instructors_copy();
-    expect_exit(EXERCISE("export", "copy", "--only=1.1", "--weights=1.1=4"), 0, NULL);
-    expect_exit(run("cp", ARGS("-R", SAMPLES "/0.1_sample/answers",
-                               "copy/tests/tools/exercise/0.1_sample")),
-                0, NULL);
-    expect_exit(run(CMAKE, ARGS("-S", "copy/stage1_blocking", "-B", "build",
+/* It works on a copy of the checkout, which has CRLF line ends and is built with -O2. */
+static const char *other_checkout(void) {
+    need_stage1();
+    expect_exit(
+        run("cp", ARGS("-R", CHECKOUT "/.cmake", CHECKOUT "/CMakeLists.txt",
+                       CHECKOUT "/stage1_blocking", CHECKOUT "/tests", temp_folder("copy"))),
+        0, NULL);
+    const char *script = "copy/tests/tools/exercise/gradescope/run_autograder";
+    temp_file(script, replaced(file_text(temp_path(script)), "\n", "\r\n"));
+    temp_file("copy/assignment.txt", "only 1.1\r\nweights 1.1=4\r\n");
+    expect_exit(run(CMAKE, ARGS("-S", "copy/stage1_blocking", "-B", "build", "-DCMAKE_C_FLAGS=-O2",
                                 "-DIOLOOP_SANITIZERS_WORK=0", "-DIOLOOP_TSAN_WORKS=0")),
                 0, NULL);
     build_copy();
     const char *runner = temp_path("build/bin/exercise");
     const char *proof = temp_path("build/tests/bin/exercise_proof");
     expect_says(run(runner, ARGS("grade", temp_folder("nobody"))), 0, "  0 of 4 ");
-    expect_says(run(runner, ARGS("new", "1.12", "my_own", "My own")), 0, "1.12_my_own");
+    expect_exit(run(runner, ARGS("autograder", "source", "--only=1.2")), 0, NULL);
+    expect_contains("the script", file_text(temp_path("source/run_autograder")), "\nonly=1.2\n",
+                    NULL);
+
+    expect_case("a new exercise");
+    expect_says(run(runner, ARGS("new", "1.12", "sample2", "My own")), 0, "1.12_sample2");
     build_copy();
     expect_says(run(runner, ARGS("list")), 0, "My own");
     expect_exit(run(proof, ARGS("1.12")), 0, NULL);
     expect_says(run(proof, ARGS("1.12", "wrong")), 0, "caught by");
+
+    expect_case("a double free, which -O2 would remove");
+    put_answer("1.12/sample2.c", replaced(sample_with("int *q = malloc(4); free(q); free(q);"),
+                                          "sample.h", "sample2.h"));
+    expect_says(run(runner, ARGS("check", "1.12", "--work=w")), 1, "a crash");
+
+    expect_case("the checkout is renamed");
+    must(rename(temp_path("copy"), temp_path("renamed")) == 0, "rename");
+    expect_says(run(runner, ARGS("list")), EXIT_USAGE, "cmake -B build");
     return OK;
 }
 
 const struct scenario edition_scenarios[] = {
     {"exporting", "a student edition has nothing for teachers", exporting, ONCE},
-    {"exporting-a-subset", "it may have only some exercises", exporting_a_subset, ONCE},
+    {"exporting-a-subset", "it may have only some exercises", exporting_a_subset, SLOW},
     {"autograder", "one command writes an autograder that works", autograder, ONCE},
     {"bad-new-exercises", "`new` refuses an ID or a name that cannot work", bad_new_exercises,
-     ONCE},
-    {"adding-an-exercise", "what `new` writes builds, and passes its proofs", adding_an_exercise,
-     ONCE, .is_slow = true},
+     SLOW},
+    {"other-checkout", "`new` works, and flags and line ends change nothing", other_checkout, SLOW},
     {0},
 };

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-/* Returns 0 if `file` is NULL. */
+/* Returns 0 if `file` is NULL, and leaves errno alone. */
 int year_of(const struct stat *file);
 
 #endif

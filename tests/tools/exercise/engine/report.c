@@ -1,8 +1,5 @@
-/* Chooses the parts to run, and the checkers to run each one under. */
-#include "assess.h"
-
-#include "machine.h"
-#include "run_part.h"
+/* Chooses the parts to run and the sanitizers for each, and turns their results into points. */
+#include "engine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +40,7 @@ struct report list_all_parts(const struct exercise *exercise) {
     struct args lines = lines_of(run->out.data);
     struct report report = {exercise, .warnings = "", .caveat = "", .slip_percent = SLIP_PERCENT,
                             .count = lines.count / LINES_PER_PART};
-    report.findings = lasting(report.count * sizeof *report.findings);
+    report.findings = arena_alloc(report.count * sizeof *report.findings);
     for (size_t i = 0; i < report.count; i++) {
         report.findings[i] = read_part(exercise, lines.items + LINES_PER_PART * i);
         report.points += report.findings[i].points;
@@ -85,7 +82,7 @@ static bool is_chosen(const struct finding *finding, const struct plan *plan) {
                                                              finding->step <= plan->through_step));
 }
 
-/* ---- Running the parts, as jobs of workers.h ---- */
+/* ---- Running the parts, as jobs of workers.c ---- */
 
 struct session {
     struct report *report;
@@ -194,7 +191,7 @@ void run_parts(struct report *report, struct args paths, struct plan plan) {
     struct session session = {report,
                               &plan,
                               {{report->exercise, paths, NULL}, .folder = scratch_folder()},
-                              lasting(report->count * sizeof(struct finding *))};
+                              arena_alloc(report->count * sizeof(struct finding *))};
     size_t count = 0, at_once = plan.one_at_a_time ? 1 : count_cores() + 1;
     for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
         if (!is_chosen(each, &plan))
@@ -214,8 +211,115 @@ void run_parts(struct report *report, struct args paths, struct plan plan) {
     add_up(report);
 }
 
-struct report assess(const struct exercise *exercise, struct args paths, struct plan plan) {
+struct report check_answer(const struct exercise *exercise, struct args paths, struct plan plan) {
     struct report report = plan.with_hidden ? list_all_parts(exercise) : list_parts(exercise);
     run_parts(&report, paths, plan);
     return report;
+}
+
+/* ---- Points ---- */
+
+static int count_results(const struct report *report, enum result result) {
+    int count = 0;
+    for (size_t i = 0; i < report->count; i++)
+        count += report->findings[i].result == result;
+    return count;
+}
+
+/* A part with no points is one that the starter passes. To break it is a slip. */
+static bool is_broken(const struct finding *finding) {
+    return finding->points == 0 && (finding->result == FAILED || finding->result == HUNG);
+}
+
+static bool has_slip(const struct report *report, enum slip kind) {
+    for (size_t i = 0; i < report->count; i++) {
+        if (report->findings[i].result == SLIPPED && report->findings[i].slips[kind])
+            return true;
+    }
+    return false;
+}
+
+bool is_step_lost(const struct report *report, int step) {
+    for (const struct finding *each = report->findings; each < report->findings + report->count;
+         each++) {
+        if (step > 0 && each->step == step && is_failure(each) && each->is_fatal)
+            return true;
+    }
+    return false;
+}
+
+/* A part that this machine cannot run is no fault of the learner's. It gets its points if the parts
+ * with points that did run were all right. */
+static bool deserves_skipped_points(const struct report *report) {
+    int right = 0, wrong = 0;
+    for (const struct finding *each = report->findings; each < report->findings + report->count;
+         each++) {
+        if (each->points > 0 && each->result != SKIPPED && each->result != PASSED_OVER)
+            *(each->result == PASSED || each->result == SLIPPED ? &right : &wrong) += 1;
+    }
+    return right > 0 && wrong == 0;
+}
+
+static int most_for_slips(const struct report *report) {
+    return report->slip_percent > SLIPS_MAX_PERCENT ? report->slip_percent : SLIPS_MAX_PERCENT;
+}
+
+/* To the nearest point, and at least one. Slips take the last point only if a slip is to cost
+ * everything. */
+static int penalty_for(const struct report *report, int earned) {
+    double shares = has_slip(report, SLIP_LEAK) + has_slip(report, SLIP_RULE) / 2.0 +
+                    has_slip(report, SLIP_WORDING) / 4.0;
+    for (size_t i = 0; i < report->count; i++)
+        shares += is_broken(&report->findings[i]);
+    double percent = shares * report->slip_percent;
+    int most = most_for_slips(report);
+    int penalty = (int)((earned * (percent < most ? percent : most) + 50) / 100);
+    if (penalty == 0 && percent > 0 && earned > 0)
+        penalty = 1;
+    return penalty < earned || most == 100 || earned == 0 ? penalty : earned - 1;
+}
+
+void add_up(struct report *report) {
+    int earned = 0;
+    for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
+        bool earns = each->result == PASSED || each->result == SLIPPED ||
+                     (each->result == SKIPPED && deserves_skipped_points(report));
+        each->score = earns && !is_step_lost(report, each->step) ? each->points : 0;
+        earned += each->score;
+    }
+    report->penalty = penalty_for(report, earned);
+    report->score = earned - report->penalty;
+    report->is_complete = count_results(report, NOT_RUN) == 0;
+    report->passed =
+        !report->build_error && !first_failure(report) && count_results(report, PASSED) > 0;
+}
+
+struct report without_hidden_parts(const struct report *report) {
+    struct report shown = *report;
+    shown.findings = arena_alloc((report->count + 1) * sizeof *shown.findings);
+    shown.count = 0;
+    shown.points = 0;
+    for (size_t i = 0; i < report->count && !report->findings[i].is_hidden; i++) {
+        shown.findings[shown.count++] = report->findings[i];
+        shown.points += report->findings[i].points;
+    }
+    add_up(&shown);
+    return shown;
+}
+
+const char *describe_slips(const struct report *report) {
+    if (report->penalty == 0)
+        return "";
+    const char *list = has_slip(report, SLIP_LEAK) ? ", a leak" : "";
+    for (size_t i = 0; i < report->count; i++) {
+        if (is_broken(&report->findings[i]))
+            list = format("%s, the part %s", list, report->findings[i].name);
+    }
+    if (has_slip(report, SLIP_RULE))
+        list = format("%s, a broken rule of the whole task (half a slip)", list);
+    if (has_slip(report, SLIP_WORDING))
+        list = format("%s, wrong wording (a quarter of a slip)", list);
+    return format("%d off for %s: %s. Each slip costs %d%% of the points earned, up to %d%%.",
+                  report->penalty, strchr(list + 1, ',') ? "slips" : "a slip", list + 2,
+                  report->slip_percent, most_for_slips(report));
 }

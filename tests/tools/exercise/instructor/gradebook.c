@@ -1,13 +1,13 @@
-/* Plain text, JSON and CSV. */
-#include "reports.h"
-
-#include "text.h"
+/* Writes marks as plain text, JSON and CSV. Names and output from students stay text. */
+#include "instructor.h"
 
 #include <string.h>
 
 static const char *remark_on(const struct finding *failure) {
     if (failure->result == SLIPPED)
-        return failure->slips[SLIP_LEAK] ? " (leak)" : " (wording)";
+        return failure->slips[SLIP_LEAK]   ? " (leak)"
+               : failure->slips[SLIP_RULE] ? " (rule)"
+                                           : " (wording)";
     return failure->is_fatal && failure->step > 0 ? format(" (costs step %d)", failure->step) : "";
 }
 

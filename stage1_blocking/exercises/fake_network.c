@@ -173,7 +173,9 @@ static bool can_block(int fd, int flags, const char *call) {
     return blocks;
 }
 
-static bool is_interrupted(const struct fake_host *host, bool blocks) {
+static bool is_interrupted(const struct fake_host *host, const char *call, bool blocks) {
+    if (host->interrupted_call && strcmp(host->interrupted_call, call) != 0)
+        return false;
     size_t i = 0;
     while (hosts[i].host != host)
         i++;
@@ -264,7 +266,7 @@ int fake_connect(int fd, const struct sockaddr *address, socklen_t size) {
     each->host->fd = fd;
     each->address = number % 3;
     bool blocks = can_block(fd, 0, "connect");
-    if (blocks && is_interrupted(each->host, blocks))
+    if (blocks && is_interrupted(each->host, "connect", blocks))
         return -1;
     if (each->state == NEW) {
         each->state = CONNECTING;
@@ -327,7 +329,7 @@ ssize_t fake_send(int fd, const void *bytes, size_t size, int flags) {
     expect_connected(each, "send");
     struct fake_host *host = each->host;
     bool blocks = can_block(fd, flags, "send");
-    if (is_interrupted(host, blocks))
+    if (is_interrupted(host, "send", blocks))
         return -1;
     if (host->request_max && host->request.size == host->request_max) {
         if (host->send_error)
@@ -366,7 +368,11 @@ ssize_t fake_recv(int fd, void *bytes, size_t size, int flags) {
                 "thousands of calls of recv in a row",
                 "it reads until EAGAIN, which a fast server never gives: do one recv and return");
     bool blocks = can_block(fd, flags, "recv");
-    if (is_interrupted(host, blocks))
+    if (blocks && host->send_max && !has_request(each))
+        fail_step("the whole request to be sent before a recv",
+                  format("a recv after %zu bytes", host->request.size),
+                  "send may take only a part: send the rest, from where it stopped");
+    if (is_interrupted(host, "recv", blocks))
         return -1;
     while (!each->has_unread && !each->has_ended) {
         if (!blocks ||

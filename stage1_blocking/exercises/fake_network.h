@@ -25,6 +25,7 @@ struct fake_host {
     struct fake_address addresses[3];
     size_t address_count;
     bool interrupts; /* every other call fails with EINTR, or if it cannot block, EINTR or EAGAIN */
+    const char *interrupted_call; /* "connect" or "send", if `interrupts` is only for that */
 
     size_t send_max;     /* the most that one send takes */
     size_t request_max;  /* it takes no more than this in all, and then send waits... */

@@ -102,8 +102,12 @@ void expect_outcome(const struct fake_url *url, enum status status, int error, c
 }
 
 void expect_whole_request(const struct fake_url *url, const char *cause) {
-    expect_bytes("what the server received", &url->host.request, url->request, strlen(url->request),
-                 cause);
+    const struct buffer *got = &url->host.request;
+    bool is_reported = url->outcome.failure.error != 0; /* if not, the bytes are silently lost */
+    if (strcmp(buffer_text(got), url->request) != 0 || got->size != strlen(url->request))
+        (is_reported ? expect_failed : fail_step)(
+            format("the server to receive %s", escaped(url->request, strlen(url->request))),
+            escaped(buffer_text(got), got->size), cause);
 }
 
 void expect_whole_body(const struct fake_url *url, const char *cause) {

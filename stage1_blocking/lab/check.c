@@ -76,8 +76,9 @@ static void refused(void) {
 
 static void connect_signal(void) {
     expect_case("a signal interrupts the first connect");
-    expect_connects((struct fake_host){.interrupts = true, .address_count = 2}, "1",
-                    "after EINTR, try the same address again");
+    expect_connects(
+        (struct fake_host){.interrupts = true, .interrupted_call = "connect", .address_count = 2},
+        "1", "after EINTR, try the same address again");
 }
 
 /* ---- Step 2 ---- */
@@ -96,7 +97,8 @@ static void short_sends(void) {
     expect_whole_request(fetch_from((struct fake_host){.send_max = 7}),
                          "send the rest, beginning where the last send ended");
     expect_case("each send takes 1 byte, and a signal interrupts every other one");
-    expect_whole_request(fetch_from((struct fake_host){.send_max = 1, .interrupts = true}),
+    expect_whole_request(fetch_from((struct fake_host){
+                             .send_max = 1, .interrupts = true, .interrupted_call = "send"}),
                          "after EINTR, count nothing and try again");
 }
 

@@ -1,4 +1,4 @@
-# In the check, these calls go to check_selector.c, check_fetch.c, fault.c and stage 1's exercises/.
+# In the check, these calls go to check.c, fault.c and stage 1's exercises/.
 intercept(selector_flags instant poll)
 intercept(selector_flags stub malloc calloc realloc)
 intercept(fetch_flags stub selector_prepare_fd)

@@ -1,5 +1,4 @@
-/* The periodic's contract. All but the last step run on the fake clock, and on the reference too.
- */
+/* The periodic's contract. Steps 1 to 4 run on the fake clock, and on the reference too. */
 #include "periodic.h"
 
 #include "fake_time.h"
@@ -22,6 +21,11 @@ static struct periodic *make(int64_t interval, ioloop_callback *callback, void *
 
 static void start(struct periodic *which) {
     expect_number("periodic_start", periodic_start(which), 0, "it returns 0 unless it fails");
+}
+
+static void begin(int64_t interval, ioloop_callback *callback, void *arg) {
+    open_loop_at_zero();
+    periodic = make(interval, callback, arg);
 }
 
 static void finish(void) {
@@ -48,8 +52,7 @@ static void expect_invalid(int64_t interval, ioloop_callback *callback) {
 }
 
 static void new_one(void) {
-    open_loop_at_zero();
-    periodic = make(1, note_call, NULL);
+    begin(1, note_call, NULL);
     run_until(50);
     expect_notes("the calls before any start", "", "periodic_new must not set a timeout");
     expect_invalid(0, note_call);
@@ -98,9 +101,8 @@ static void hold_the_loop(void *arg) {
 
 static void expect_calls(const int64_t *takes, int64_t end, const char *times, const char *cause) {
     forget_notes();
-    open_loop_at_zero();
     durations = takes;
-    periodic = make(100, work, &durations);
+    begin(100, work, &durations);
     fake_clock_set(7);
     start(periodic);
     ioloop_add_timeout(loop, 90, hold_the_loop, NULL);
@@ -147,9 +149,8 @@ static void long_sleep(void) {
 }
 
 static void huge_interval(void) {
-    open_loop_at_zero();
+    begin(INT64_MAX, note_call, NULL);
     fake_clock_set(7);
-    periodic = make(INT64_MAX, note_call, NULL);
     start(periodic);
     struct periodic *other = make(INT64_MAX / 2 + 1, note_call, NULL);
     start(other);
@@ -244,103 +245,82 @@ static void expect_running(bool expected, const char *when) {
                   "it is true from a start that succeeds until a stop");
 }
 
-static void begin(int64_t interval, ioloop_callback *callback, void *arg) {
-    open_loop_at_zero();
-    periodic = make(interval, callback, arg);
-}
-
-static void stop_and_start(void) {
-    begin(100, note_call, NULL);
-    periodic_stop(periodic);
-    expect_running(false, "before a start");
-    fault_inject("add_timeout add_callback", 1, ENOMEM);
-    periodic_start(periodic);
-    expect_running(!fault_clear(), "after a start that could set no timeout");
-    start(periodic);
-    expect_running(true, "after a start");
-    run_until(250);
-    periodic_stop(periodic);
-    periodic_stop(periodic);
-    expect_running(false, "after a stop");
-    run_until(270);
-    start(periodic);
-    run_until(400);
-    periodic_stop(periodic);
-    run_until(900);
-    expect_notes("the calls, with a stop at 250, a start at 270 and a stop at 400,", "100 200 370",
-                 "a stop must remove the latest timeout, and a start counts from now");
-    finish();
-}
-
-static void start_twice(void) {
-    begin(100, note_call, NULL);
-    start(periodic);
-    run_until(30);
-    start(periodic);
-    run_until(250);
-    expect_notes("the calls, with starts at 0 and 30,", "100 200",
-                 "a start must change nothing if it is running already");
-    finish();
-}
-
-static void free_running(void) {
-    begin(100, note_call, NULL);
-    periodic_free(NULL);
-    start(periodic);
-    run_until(150);
-    periodic_free(periodic);
-    stub_expect_no_stale_timeout();
-    run_until(500);
-    expect_notes("the calls, with a free at 150,", "100", "periodic_free must stop it too");
-    close_loop();
-}
-
-/* In the call at 200 it works for 30, and then makes the calls that `arg` names. */
-static void change_self(void *arg) {
-    note_call(NULL);
-    if (loop_time() != 200)
-        return;
-    expect_running(true, "inside the callback");
-    fake_clock_advance(30);
-    for (const char *const *call = words_of(arg).items; *call; call++) {
-        if (strcmp(*call, "start") == 0) {
+/* Makes the calls that `words` names. A number lets the loop run until that time. */
+static void play(const char *words) {
+    for (const char *const *word = words_of(words).items; *word; word++) {
+        if (strcmp(*word, "start") == 0) {
             start(periodic);
-        } else if (strcmp(*call, "stop") == 0) {
+            expect_running(true, "after a start");
+        } else if (strcmp(*word, "stop") == 0) {
             periodic_stop(periodic);
-        } else {
+            expect_running(false, "after a stop");
+        } else if (strcmp(*word, "free") == 0) {
             periodic_free(periodic);
             periodic = NULL;
+        } else {
+            stub_expect_no_stale_timeout();
+            run_until(strtol(*word, NULL, 10));
         }
     }
 }
 
-static void expect_after(const char *calls, const char *times, const char *cause) {
+/* In the call at 200 it works for 30, and then plays `words`. */
+static void play_inside(void *words) {
+    note_call(NULL);
+    if (loop_time() != 200 || !words)
+        return;
+    expect_running(true, "inside the callback");
+    fake_clock_advance(30);
+    play(words);
+}
+
+static void expect_times(const char *outside, const char *inside, const char *times,
+                         const char *cause) {
     forget_notes();
-    expect_case("the interval is 100, and at 230 the callback calls: %s", calls);
-    begin(100, change_self, TEXT(calls));
-    start(periodic);
-    run_until(450);
-    if (periodic)
-        periodic_stop(periodic);
-    run_until(900);
-    expect_notes("the calls' times, with a stop at 450,", times, cause);
+    expect_case("the interval is 100; in this order, where a number is a time: %s%s%s", outside,
+                inside ? "; and at 230 the callback calls: " : "", inside ? inside : "");
+    begin(100, play_inside, TEXT(inside));
+    play(outside);
+    expect_notes("the calls' times", times, cause);
     finish();
 }
 
+static void stop_and_start(void) {
+    expect_times("stop start 250 stop stop 270 start 400 stop 900", NULL, "100 200 370",
+                 "a stop must remove the latest timeout, and a start counts from now");
+    begin(100, note_call, NULL);
+    expect_case("no timeout can be set");
+    fault_inject("add_timeout add_callback", 1, ENOMEM);
+    periodic_start(periodic);
+    expect_running(!fault_clear(), "after that start");
+    finish();
+}
+
+static void start_twice(void) {
+    expect_times("start 30 start 250", NULL, "100 200",
+                 "a start must change nothing if it is running already");
+}
+
+static void free_running(void) {
+    periodic_free(NULL);
+    expect_times("start 150 free 500", NULL, "100", "periodic_free must stop it too");
+}
+
 static void from_inside(void) {
+    const char *run = "start 450 stop 900";
     const char *stopped = "tick sets the next timeout even though the callback stopped it";
-    expect_after("stop", "100 200", stopped);
-    expect_after("start", "100 200 300 400", "it is still running, so the start changes nothing");
-    expect_after("stop start", "100 200 330 430",
+    expect_times(run, "stop", "100 200", stopped);
+    expect_times(run, "start", "100 200 300 400", "it is running, so the start changes nothing");
+    expect_times(run, "stop start", "100 200 330 430",
                  "the start has set a timeout and a beat, so tick must leave both alone");
-    expect_after("stop stop start stop start start", "100 200 330 430",
+    expect_times(run, "stop stop start stop start start", "100 200 330 430",
                  "only the first stop, or the first start, may change anything");
-    expect_after("stop start stop", "100 200", stopped);
+    expect_times(run, "stop start stop", "100 200", stopped);
 }
 
 static void free_inside(void) {
-    expect_after("free", "100 200", "tick sets the next timeout after the free");
-    expect_after("stop start free", "100 200", "the free left the timeout of the new start");
+    expect_times("start 900", "free", "100 200", "tick sets the next timeout after the free");
+    expect_times("start 900", "stop start free", "100 200", "the free left the new timeout");
 }
 
 /* ---- Step 4: jitter ---- */
@@ -381,7 +361,8 @@ static int64_t beat, reach, earliest, latest;
 static void measure(void *stays_on_beat) {
     int64_t offset = loop_time() - beat;
     expect_between("the nanoseconds from a beat to its call", offset, -reach - 1, reach + 1,
-                   "the jitter is too wide, or moves the beats, or a beat got two calls or none");
+                   "the jitter is too wide, or moves the beats, or has overflowed an int; or a "
+                   "beat got two calls or none");
     earliest = offset < earliest ? offset : earliest;
     latest = offset > latest ? offset : latest;
     beat += stays_on_beat ? 0 : INTERVAL;
@@ -396,8 +377,10 @@ static void begin_measuring(double fraction) {
 
 /* Of 1000 even draws, the chance that none is in a given twentieth is below 1 in 10^22. */
 static void expect_spread(const char *cause) {
-    if (reach > 2 * (int64_t)INT32_MAX && latest > INT32_MAX / 2 && latest <= INT32_MAX)
-        cause = "the random amount is kept in an int, which holds only 2.1 seconds: use int64_t";
+    if (reach > INT32_MAX && earliest < 0 && earliest >= INT32_MIN && latest > 0 &&
+        latest <= INT32_MAX)
+        cause = "the random amount or its range is kept in an int, which holds only 2.1 seconds; "
+                "or it has some other fixed limit";
     if (earliest > -reach / 10 * 9 || latest < reach / 10 * 9)
         expect_failed(format("calls all the way from %lld ms early to as much late",
                              (long long)(reach / IOLOOP_MILLISECOND)),
@@ -442,9 +425,8 @@ static void first_call(void) {
 
 /* About half of these are moved to later than their beat, which is already NEVER. */
 static void huge_jitter(void) {
-    open_loop_at_zero();
     expect_case("an interval of INT64_MAX, and a fraction of 0.5");
-    periodic = make(INT64_MAX, note_call, NULL);
+    begin(INT64_MAX, note_call, NULL);
     set_jitter(periodic, 0.5);
     for (int i = 0; i < SAMPLES; i++) {
         start(periodic);

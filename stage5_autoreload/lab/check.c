@@ -1,115 +1,351 @@
-/* The reloader's contract. These parts also run on the reference. */
-#include "check_world.h"
+/* The reloader's contract. These parts also run on the reference. The files are real. The clock is
+ * fake, execv always fails, and the "code" is two small text files, `program` and `library`. */
+#include "autoreload.h"
 
 #include "executable.h"
+#include "image.h"
+#include "part.h"
 #include "start_folder.h"
+#include "whole_file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#define CHECK_TIME (50 * IOLOOP_MILLISECOND)
+#define WHOLE "whole" /* code is whole if it starts with this */
 #define FAILED_STAT                                                                                \
     "a stamp is used after stat has failed. It fills nothing in then, so use all zeros"
+
+static struct ioloop *loop;
+static char *arguments[] = {(char[]){"short-name"}, (char[]){"--watch"}, (char[]){"a b"}, NULL};
+static int descriptors_before;
+static char folder_after_run[PATH_MAX]; /* where the program was when the loop last stopped */
+
+/* Since the last stop: what the check has done, what the reloader has printed, and its execvs. */
+static const char *history = "", *said = "";
+static int execs;
+
+static const char *deleted = ""; /* the name of the latest file that was deleted */
+static struct stat deleted_stamp;
+
+/* A part may set these. On macOS, most of the system's own libraries have no file. */
+static void (*inside_execv)(const char *path, char *const argv[]);
+static bool has_library_without_file, start_folder_is_gone;
+
+/* ---- Stubs for what the reloader calls. lab.cmake sends some calls to check_NAME. ---- */
+
+int check_execv(const char *path, char *const argv[]);
+const char *check_ioloop_start_folder(void);
+#ifdef __APPLE__ /* <sys/stat.h> gives the name a suffix on Intel */
+int check_stat(const char *path, struct stat *info) __DARWIN_INODE64(check_stat);
+#else
+int check_stat(const char *path, struct stat *info);
+#endif
+int check_timespec_get(struct timespec *date, int base);
+int check_fputc(int byte, FILE *stream);
+int check_fprintf(FILE *stream, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+int check_execv(const char *path, char *const argv[]) {
+    execs++;
+    if (inside_execv)
+        inside_execv(path, argv);
+    errno = ETXTBSY;
+    return -1;
+}
+
+/* Anything else that the learner prints goes where it was meant to. */
+int check_fprintf(FILE *stream, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    const char *text = vformat(pattern, values);
+    va_end(values);
+    bool is_mid_line = *said && !ends_with(said, "\n");
+    if (stream == stderr && (is_mid_line || starts_with(text, "autoreload: ")))
+        said = format("%s%s", said, text);
+    else
+        fputs(text, stream);
+    return (int)strlen(text);
+}
+
+int check_fputc(int byte, FILE *stream) {
+    check_fprintf(stream, "%c", byte);
+    return byte;
+}
+
+/* A stat that fails fills nothing in, so a variable with no value keeps whatever was in its memory.
+ * Here the compiler or ASan has filled that memory with a pattern, which is replaced by what a real
+ * program might find: the stamp of the file just deleted, or else junk that changes now and then.
+ */
+int check_stat(const char *path, struct stat *info) {
+    if (stat(path, info) == 0)
+        return 0;
+    uint32_t words[sizeof *info / sizeof(uint32_t)], old[COUNT_OF(words)];
+    uint32_t junk = S_IFREG + 0x10000 * (uint32_t)(ioloop_time(loop) / (2 * CHECK_TIME));
+    bool was_deleted = strcmp(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, deleted) == 0;
+    memcpy(words, info, sizeof words);
+    memcpy(old, &deleted_stamp, sizeof old);
+    for (size_t i = 0; i < COUNT_OF(words); i++) { /* no branch on a word, for Valgrind's sake */
+        uint32_t is_pattern =
+            (words[i] == 0xfefefefe) | (words[i] == 0xaaaaaaaa) | (words[i] == 0xbebebebe);
+        words[i] += ((was_deleted ? old[i] : junk) - words[i]) * is_pattern;
+    }
+    memcpy(info, words, sizeof words);
+    return -1;
+}
+
+/* For the reference, which goes by a file's age. At this date, every change has just been made. */
+int check_timespec_get(struct timespec *date, int base) {
+    *date = (struct timespec){0};
+    return base;
+}
+
+const char *check_ioloop_start_folder(void) {
+    return start_folder_is_gone ? temp_path("gone") : ioloop_start_folder();
+}
+
+const char *ioloop_executable_path(void) {
+    return temp_path("program");
+}
+
+int ioloop_each_loaded_file(loaded_file_visitor *visit, void *arg) {
+    for (const char *const *name =
+             ARGS("program", "library", has_library_without_file ? "no-file" : NULL);
+         *name; name++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s", temp_path(*name));
+        if (visit(&(struct loaded_file){.path = path}, arg) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool ioloop_was_replaced(const struct loaded_file *file) {
+    (void)file;
+    return false;
+}
+
+const char *ioloop_why_not_whole(const char *path) {
+    if (!file_exists(path))
+        return "it is missing";
+    return starts_with(file_text(path), WHOLE) ? NULL : "it is cut short";
+}
+
+/* ---- Actions ---- */
+
+static void open_world(void) {
+    must(chdir(temp_dir()) == 0, "chdir");
+    for (const char *const *name = ARGS("a", "b", "program", "library"); *name; name++)
+        temp_file(*name, WHOLE);
+    descriptors_before = count_open_descriptors();
+    must((loop = ioloop_instance()) != NULL, "ioloop_instance");
+}
+
+static void close_world(void) {
+    autoreload_stop();
+    ioloop_close(loop);
+    expect_no_new_descriptors(descriptors_before);
+}
+
+static void watch(const char *name) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", name);
+    expect_number("the result of autoreload_watch", autoreload_watch(path), 0,
+                  "it must add the file to a list that has no limit, even if the file is missing, "
+                  "and return 0");
+    memset(path, '?', strlen(path));
+}
+
+static void stop_loop(void *arg) {
+    ioloop_stop(arg);
+}
+
+static void stop_in_next_turn(void *arg) {
+    must(ioloop_add_callback(loop, stop_loop, arg) == 0, "ioloop_add_callback");
+}
+
+/* It returns to the folder, so that a mistake in step 2 does not upset the parts of step 1. */
+static void run_for(int64_t time) {
+    char folder[PATH_MAX];
+    must(getcwd(folder, sizeof folder), "getcwd");
+    must(ioloop_call_later(loop, time, stop_in_next_turn, loop) && ioloop_start(loop) == 0,
+         "run the loop");
+    must(getcwd(folder_after_run, PATH_MAX) && chdir(folder) == 0, "chdir");
+}
+
+static long long ctime_of(const char *path) {
+    struct stat info;
+    if (stat(path, &info) < 0)
+        return 0;
+    return info.st_ctim.tv_sec * IOLOOP_SECOND + info.st_ctim.tv_nsec;
+}
+
+/* Writes a file in place. It makes sure that the ctime moves, however coarse the system's is. */
+static void overwrite(const char *path, const char *text) {
+    long long before = ctime_of(path);
+    WAIT_UNTIL((file_write(path, text, strlen(text)), ctime_of(path) != before),
+               "the file's ctime to move", NULL);
+}
+
+static void delete_file(const char *name) {
+    if (stat(name, &deleted_stamp) == 0)
+        must(unlink(name) == 0, "unlink");
+    deleted = name;
+}
+
+static void act(const char *verb, const char *object) {
+    static size_t growth;
+    if (strcmp(verb, "watch") == 0)
+        watch(object);
+    else if (strcmp(verb, "start") == 0)
+        expect_number("the result of autoreload_start",
+                      autoreload_start(loop, arguments, CHECK_TIME), 0,
+                      "start_checking must start a periodic, and return 0");
+    else if (strcmp(verb, "stop") == 0)
+        autoreload_stop();
+    else if (strcmp(verb, "hold") == 0)
+        autoreload_hold();
+    else if (strcmp(verb, "release") == 0)
+        autoreload_release();
+    else if (strcmp(verb, "check") == 0) /* the loop stops just after the last of these checks */
+        run_for((object ? strtol(object + 1, NULL, 10) : 1) * CHECK_TIME);
+    else if (strcmp(verb, "pause") == 0) /* so that what follows falls between two checks */
+        run_for(CHECK_TIME / 2);
+    else if (strcmp(verb, "edit") == 0) /* it keeps the size */
+        overwrite(temp_path(object), WHOLE);
+    else if (strcmp(verb, "grow") == 0)
+        temp_file(object, format(WHOLE "%s", repeated("+", ++growth)));
+    else if (strcmp(verb, "truncate") == 0)
+        overwrite(temp_path(object), "half");
+    else if (strcmp(verb, "delete") == 0)
+        delete_file(object);
+    else
+        call_failed(verb);
+}
+
+/* Does actions such as "edit a, check x2". A failure lists those done since the last stop. */
+static void play(const char *actions) {
+    for (size_t size; (size = strcspn(actions, ",")) > 0; actions += strspn(actions, ", ")) {
+        const char *action = format("%.*s", (int)size, actions);
+        actions += size;
+        if (strcmp(action, "stop") == 0) {
+            history = said = "";
+            execs = 0;
+        }
+        history = format("%s%s%s", history, *history ? ", " : "", action);
+        expect_case("in this order: %s", history);
+        struct args words = words_of(action);
+        act(words.items[0], words.items[1]);
+    }
+}
+
+#define AFRESH "stop, watch a, watch b, start, "
+
+/* ---- Expectations. Each plays its actions first. ---- */
+
+static int times_said(const char *text) {
+    return occurrences(said, text);
+}
+
+/* The messages, without the long name of the temporary folder. */
+static const char *quoted_messages(void) {
+    const char *text = replaced(said, temp_dir(), "...");
+    return escaped(text, strlen(text));
+}
+
+/* This goes by the message of the given function `reload`, so it works before step 2. */
+static void expect_reload_for(const char *name, const char *actions, const char *cause) {
+    play(actions);
+    if (!times_said(format("/%s changed; reloading", name)))
+        expect_failed(format("a call of reload, with the absolute path of %s", name),
+                      *said ? quoted_messages() : "no call of reload", cause);
+}
+
+static void expect_no_reload(const char *actions, const char *cause) {
+    play(actions);
+    if (execs > 0 || times_said("; reloading"))
+        expect_failed("no reload", quoted_messages(), cause);
+}
+
+static void expect_execv(const char *actions, const char *cause) {
+    play(actions);
+    expect_that(execs > 0, "a call of execv", "none", cause);
+}
+
+/* ---- Step 1 ---- */
+
+static void notices(void) {
+    const char *every = "call periodic_start, look at every file, and copy each path";
+    open_world();
+    for (const char *const *name = ARGS("a", "b"); *name; name++) {
+        expect_no_reload(AFRESH "check x4", "compare each file with its own first stamp");
+        expect_reload_for(*name, format("grow %s, check x2", *name), every);
+    }
+    expect_reload_for("a", "stop, watch a, grow a, watch a, start, check x2",
+                      "take the first stamp in autoreload_watch, and never replace it");
+    play(AFRESH);
+    for (int i = 1; i < 300; i++)
+        watch(format("missing%d", i));
+    expect_no_reload("watch missing300, check x3", FAILED_STAT);
+    expect_reload_for("missing300", "edit missing300, check x2",
+                      "a file that was missing at first has changed when it appears");
+    close_world();
+}
 
 static void set_mtime(const char *name, time_t when) {
     const struct timespec times[] = {{.tv_sec = 1}, {.tv_sec = when}};
     must(utimensat(AT_FDCWD, name, times, 0) == 0, "utimensat");
 }
 
-/* ---- Step 1 ---- */
-
-static void notices(void) {
-    open_world();
-    for (const char *const *name = ARGS("a", "b"); *name; name++) {
-        expect_case("a and b are watched, and nothing changes");
-        start_afresh();
-        run_checks(4);
-        expect_no_reload("compare each file with its own first stamp, field by field");
-        expect_case("a and b are watched, and %s grows", *name);
-        edit(*name, "longer");
-        run_checks(2);
-        expect_reload_for(*name, "call periodic_start, look at every file, and copy each path");
-    }
-    expect_case("a is edited after autoreload_watch, and watched again, before autoreload_start");
-    stop();
-    watch("a");
-    edit("a", "early");
-    watch("a");
-    start();
-    run_checks(2);
-    expect_reload_for("a", "take the first stamp in autoreload_watch, and never replace it");
-
-    expect_case("300 files are watched after autoreload_start, and the last is created");
-    start_afresh();
-    for (int i = 1; i <= 300; i++)
-        watch(format("file%d", i));
-    run_checks(3);
-    expect_no_reload(FAILED_STAT);
-    edit("file300", "");
-    run_checks(2);
-    expect_reload_for("file300", "a file that was missing at first has changed when it appears");
-    close_world();
+/* Two checks follow a change that `what` describes. */
+static void expect_noticed(const char *name, const char *what, const char *cause) {
+    history = format("%s, %s", history, what);
+    expect_reload_for(name, "check x2", cause);
 }
 
 static void small_changes(void) {
     open_world();
-    for (int i = 1; i <= 3; i++) {
-        expect_case("a is edited twice within a second, and keeps its size");
-        edit("a", "0");
-        start_afresh();
-        edit("a", "1");
-        run_checks(2);
-        expect_reload_for("a", "compare times to the nanosecond: tv_sec and tv_nsec");
-    }
-    expect_case("a is edited, and its mtime is put back, as `cp -p` may do");
+    for (int i = 1; i <= 3; i++)
+        expect_reload_for("a", "edit a, " AFRESH "edit a, check x2",
+                          "the edit kept the size, so compare times: tv_sec and tv_nsec");
     set_mtime("a", 1000);
-    start_afresh();
-    edit("a", "2");
+    play(AFRESH "edit a");
     set_mtime("a", 1000);
-    run_checks(2);
-    expect_reload_for("a", "compare st_ctim too");
+    expect_noticed("a", "put its mtime back as `cp -p` may do", "compare st_ctim too");
 
-    expect_case("an older file is renamed over a");
-    edit("backup", "3");
+    play("edit backup");
     set_mtime("backup", 500);
-    start_afresh();
+    play(AFRESH);
     must(rename("backup", "a") == 0, "rename");
-    run_checks(2);
-    expect_reload_for("a", "call stat on the name each time, and ask `different?`, not `newer?`");
+    expect_noticed("a", "rename an older file over a",
+                   "call stat on the name each time, and ask `different?`, not `newer?`");
 
-    expect_case("a symbolic link is watched, and the file that it leads to is edited");
-    stop();
-    must(symlink("b", "link") == 0, "symlink");
-    watch("link");
-    start();
-    edit("b", "4");
-    run_checks(2);
-    expect_reload_for("link", "use stat, which follows links, and not lstat");
+    must(symlink("b", "link-to-b") == 0, "symlink");
+    expect_reload_for("link-to-b", "stop, watch link-to-b, start, edit b, check x2",
+                      "use stat, which follows symbolic links, and not lstat");
 
-    expect_case("a is dated tomorrow, and is only read");
     set_mtime("a", time(NULL) + 86400);
-    start_afresh();
+    play(AFRESH);
     file_text("a");
-    run_checks(4);
-    expect_no_reload("reading changes st_atim, so do not compare that, or the whole struct");
+    history = format("%s, read a (which is dated tomorrow)", history);
+    expect_no_reload("check x4", "do not compare st_atim, the whole struct or the time of day");
     close_world();
 }
 
 static void paths(void) {
     open_world();
-    expect_case("a is watched, and then the program moves to a folder with another a in it");
-    start_afresh();
+    play(AFRESH);
     must(chdir(temp_folder("elsewhere")) == 0, "chdir");
-    edit("elsewhere/a", "another");
-    run_checks(3);
-    expect_no_reload("make the path absolute, with ioloop_path_from_here");
-    edit("a", "1");
-    run_checks(2);
-    expect_reload_for("a", "keep the absolute path, and use it for every stat");
+    history = format("%s, chdir elsewhere", history);
+    expect_no_reload("edit elsewhere/a, check x3",
+                     "make the path absolute, with ioloop_path_from_here");
+    expect_reload_for("a", "grow a, check x2", "keep the absolute path, and use it for every stat");
     expect_case("a path is too long");
     errno = 0;
     expect_errno("autoreload_watch", autoreload_watch(repeated("long/", PATH_MAX)) == -1,
@@ -125,45 +361,27 @@ static void expect_refusal(char **argv, int64_t check_time, int error) {
 
 static void start_and_stop(void) {
     open_world();
-    autoreload_stop();
+    play("stop");
     expect_refusal(NULL, CHECK_TIME, EINVAL);
     expect_refusal(arguments, 0, EINVAL);
-    start_afresh();
+    play(AFRESH);
     expect_refusal(arguments, CHECK_TIME, EBUSY);
-    expect_case("the reloader is stopped, a is edited, and it is started with only b");
-    stop();
-    edit("a", "1");
-    run_checks(3);
-    watch("b");
-    start();
-    run_checks(3);
-    expect_no_reload("stop_checking must free the periodic, and forget the files");
+    expect_no_reload("stop, grow a, check x3, watch b, start, check x3",
+                     "stop_checking must free the periodic, and forget the files");
 
-    expect_case("check_time is 2.5 s, and b is edited at once");
-    stop();
-    watch("b");
     int64_t check_time = 2500 * IOLOOP_MILLISECOND;
+    play("stop, watch b");
     expect_number("autoreload_start", autoreload_start(loop, arguments, check_time), 0, NULL);
-    edit("b", "1");
+    play("grow b");
+    expect_case("check_time is 2.5 s, and b is edited at once");
     run_for(check_time - 1);
-    expect_no_reload("the first check comes after check_time; is an old periodic still running?");
+    expect_no_reload("", "the first check comes after check_time; is an old periodic running?");
     run_for(check_time + 1);
-    expect_reload_for("b", "give check_time to periodic_new as it is");
+    expect_reload_for("b", "", "give check_time to periodic_new as it is");
     close_world();
 }
 
 /* ---- Step 2 ---- */
-
-static void expect_execv(const char *cause) {
-    if (execs == 0)
-        expect_failed("a call of execv", "none", cause);
-}
-
-static void cause_reload(void) {
-    edit("a", "1");
-    run_checks(2);
-    expect_execv("restart must call execv");
-}
 
 static int kept;
 
@@ -196,13 +414,13 @@ static void keep_a_descriptor(void) {
 
 static void prepares(void) {
     open_world();
-    start_afresh();
+    play(AFRESH);
     keep_a_descriptor();
     FILE *output = fopen("output", "w");
     must(output && fputs("buffered", output) >= 0, "write to a FILE");
     signal(SIGTERM, ignore_signal);
     inside_execv = expect_prepared;
-    cause_reload();
+    expect_execv("grow a, check x2", "restart must call execv");
     expect_that(signal(SIGTERM, SIG_DFL) == ignore_signal, "the handler for SIGTERM to be back",
                 "another action", "the given function `reload` has been changed");
     fclose(output);
@@ -212,30 +430,27 @@ static void prepares(void) {
 
 static void failed_execv(void) {
     open_world();
-    expect_case("execv fails with ETXTBSY");
-    start_afresh();
+    play(AFRESH);
     keep_a_descriptor();
-    cause_reload();
-    expect_text("the folder afterwards", folder_after_run, temp_dir(),
+    expect_execv("grow a, check x2", "restart must call execv");
+    expect_text("the folder after a failed execv", folder_after_run, temp_dir(),
                 "go back to where the program was");
     expect_number("the flags of a kept descriptor afterwards", fcntl(kept, F_GETFD), FD_CLOEXEC,
                   "call ioloop_handover_set_flags(FD_CLOEXEC)");
     expect_that(times_said(strerror(ETXTBSY)), "a message with execv's error", "none",
                 "restart must return -1, with errno as execv set it");
-    edit("b", "1");
-    run_checks(10);
+    play("grow b, check x10");
     int before = execs;
-    run_checks(3);
+    play("check x3");
     expect_number("the calls of execv in three more checks", execs - before, 3,
                   "keep the first stamps, and call reload once in each check");
 
-    expect_case("the start folder has been deleted, and a is edited");
-    start_afresh();
+    play(AFRESH);
     close(kept);
     keep_a_descriptor();
     start_folder_is_gone = true;
-    edit("a", "2");
-    run_checks(2);
+    history = format("%s, delete the start folder", history);
+    play("grow a, check x2");
     expect_number("the calls of execv", execs, 0, "if chdir fails, restart must return -1");
     expect_number("the flags of a kept descriptor afterwards", fcntl(kept, F_GETFD), FD_CLOEXEC,
                   "set the flags to 0 only after the chdir has worked");
@@ -245,81 +460,49 @@ static void failed_execv(void) {
 
 /* ---- Step 3 ---- */
 
+#define TWO_CHECKS "wait until two checks in a row find the same stamp"
+
 static void settles(void) {
     open_world();
-    start_afresh();
-    run_checks(3);
-    expect_case("a is written again before each check, 20 times");
-    for (int i = 0; i < 20; i++) {
-        edit("a", format("%d", i));
-        run_checks(1);
-        expect_no_reload("wait until two checks in a row find the same stamp");
-    }
-    expect_case("then a is left alone for one more check");
-    run_checks(1);
-    expect_reload_for("a", "it has settled, and differs from its first stamp");
+    play(AFRESH "check x3");
+    for (int i = 0; i < 20; i++)
+        expect_no_reload("edit a, check", TWO_CHECKS);
+    expect_reload_for("a", "check", "it has settled, and differs from its first stamp");
     close_world();
 }
 
 static void missing(void) {
+    const char *hidden = "one missing file must not hide a change in another";
     open_world();
-    start_afresh();
-    expect_case("a is deleted");
-    must(unlink("a") == 0, "unlink");
-    run_checks(5);
-    expect_no_reload("a missing file is no reason to reload; or " FAILED_STAT);
-    expect_case("then a comes back");
-    edit("a", "back");
-    run_checks(1);
-    expect_no_reload("a file that has just appeared has not settled");
-    run_checks(1);
-    expect_reload_for("a", "go on watching a file that is missing");
-    expect_case("a is edited, one check finds that, and then a is deleted");
-    start_afresh();
-    edit("a", "brief");
-    run_checks(1);
-    must(unlink("a") == 0, "unlink");
-    run_checks(3);
-    expect_no_reload(FAILED_STAT);
-    edit("a", "back");
-    for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++) {
-        expect_case("%s is deleted, and %s is edited", names[0], names[1]);
-        start_afresh();
-        must(unlink(names[0]) == 0, "unlink");
-        edit(names[1], "1");
-        run_checks(2);
-        expect_reload_for(names[1], "one missing file must not hide a change in another");
-    }
+    expect_no_reload(AFRESH "delete a, check x5",
+                     "a missing file is no reason to reload; or " FAILED_STAT);
+    expect_no_reload("edit a, check", "a file that has just appeared has not settled");
+    expect_reload_for("a", "check", "go on watching a file that is missing");
+    expect_no_reload(AFRESH "edit a, check, delete a, check x3", FAILED_STAT);
+    expect_reload_for("b", "edit a, " AFRESH "delete a, edit b, check x2", hidden);
+    expect_reload_for("a", "edit a, " AFRESH "delete b, edit a, check x2", hidden);
     close_world();
 }
 
 static void unstable(void) {
     open_world();
-    for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++) {
-        expect_case("%s is edited once, and %s before every check", names[0], names[1]);
-        start_afresh();
-        edit(names[0], "once");
-        for (int i = 0; i < 8 && execs == 0; i++) {
-            edit(names[1], format("%d", i));
-            run_checks(1);
-        }
+    for (const char *const *names = ARGS("a", "b", "a"); names[1]; names++)
         expect_reload_for(names[0],
+                          format(AFRESH "edit %s, %s", names[0],
+                                 repeated(format("edit %s, check, ", names[1]), 8)),
                           "a file that never settles may delay the others for five checks at most");
-    }
     close_world();
 }
 
 static void says_once(void) {
+    const char *cause =
+        "clear `announced` and `complained` once for each new version; or " FAILED_STAT;
     open_world();
-    start_afresh();
+    play(AFRESH "watch missing");
     for (int edits = 1; edits <= 2; edits++) {
-        expect_case("a has had %d edit(s), with 5 checks after each; execv always fails", edits);
-        edit("a", "1");
-        run_checks(1);
-        expect_number("the reloads announced before a settles", times_said("; reloading"),
-                      edits - 1, "wait until two checks in a row find the same stamp");
-        run_checks(4);
-        const char *cause = "clear `announced` and `complained` once for each new version";
+        play("edit a, check");
+        expect_number("the reloads announced", times_said("; reloading"), edits - 1, TWO_CHECKS);
+        play("check x4");
         expect_number("the reloads announced", times_said("; reloading"), edits, cause);
         expect_number("the complaints", times_said("cannot reload"), edits, cause);
     }
@@ -332,210 +515,126 @@ static void rebuilt(void) {
     open_world();
     has_library_without_file = true;
     for (const char *const *name = ARGS("program", "library"); *name; name++) {
-        expect_case("the %s is rebuilt before the first check", *name);
-        start_afresh();
-        edit(*name, WHOLE " again");
-        run_checks(2);
-        expect_reload_for(*name,
-                          times_said("no-file")
-                              ? "ask ioloop_why_not_whole only about code that has changed"
-                              : "in start_checking, watch a copy of each loaded file's path");
+        play(format(AFRESH "grow %s, check x2", *name));
+        expect_reload_for(
+            *name, "",
+            times_said("no-file")
+                ? "ask ioloop_why_not_whole only about code that has changed; or " FAILED_STAT
+                : "in start_checking, watch a copy of each loaded file's path");
     }
     close_world();
 }
 
 static void half_written(void) {
+    const char *gone = "code that has gone has changed, and is not whole; or " FAILED_STAT;
     open_world();
     for (const char *const *name = ARGS("program", "library"); *name; name++) {
-        expect_case("the %s, which autoreload_watch was given too, is cut short; a is edited",
-                    *name);
-        stop();
-        watch(*name);
-        watch("a");
-        start();
-        edit(*name, "half");
-        edit("a", "1");
-        run_checks(12);
-        expect_no_reload("before any reload, ask ioloop_why_not_whole about all changed code");
+        expect_no_reload(
+            format("stop, watch %s, watch a, start, truncate %s, edit a, check x12", *name, *name),
+            "before any reload, ask ioloop_why_not_whole about all changed code");
         expect_number("the complaints that name the file and the reason",
                       times_said(format("/%s: it is cut short", *name)), 1,
                       "give the path and the reason to complain");
-        expect_case("then the %s is deleted", *name);
-        must(unlink(*name) == 0, "unlink");
-        run_checks(3);
-        expect_no_reload("code that has gone has changed, and is not whole");
-        expect_case("then the %s is whole again", *name);
-        edit(*name, WHOLE);
-        run_checks(2);
-        expect_execv("go on checking after a complaint");
-        expect_case("the %s is deleted with no edit before that, and a is edited", *name);
-        start_afresh();
-        must(unlink(*name) == 0, "unlink");
-        edit("a", "2");
-        run_checks(4);
-        expect_no_reload("code that has gone has changed; or " FAILED_STAT);
-        edit(*name, WHOLE);
+        expect_no_reload(format("delete %s, check x3", *name), gone);
+        expect_execv(format("edit %s, check x2", *name), "go on checking after a complaint");
+        expect_no_reload(format(AFRESH "delete %s, edit a, check x4", *name), gone);
+        act("edit", *name);
     }
     close_world();
 }
 
 static void busy_linker(void) {
     open_world();
-    start_afresh();
-    expect_case("a is edited once; the library looks whole, but changes before every check");
-    edit("a", "1");
-    for (int i = 0; i < 12; i++) {
-        edit("library", format(WHOLE " %d", i));
-        run_checks(1);
-        expect_no_reload("no reload may come while any code has not settled");
-    }
-    run_checks(1);
-    expect_execv("the library has settled now");
+    play(AFRESH "edit a");
+    for (int i = 0; i < 12; i++)
+        expect_no_reload("edit library, check", "no reload may come until all code has settled");
+    expect_execv("check", "the library has settled now");
     close_world();
 }
 
 /* ---- Step 5 ---- */
 
+#define NO_HOLD "call reload only when there is no hold"
+
 static void holds(void) {
     open_world();
-    expect_case("there are two holds, one from before autoreload_start, and a is edited");
-    autoreload_hold();
-    watch("a");
-    start();
-    autoreload_hold();
-    edit("a", "1");
-    run_checks(4);
-    expect_no_reload("call reload only when there is no hold");
-    expect_case("then one of the two holds is released");
-    autoreload_release();
-    run_checks(2);
-    expect_no_reload("count the holds: a bool is not enough");
-    expect_case("then the other is released");
-    autoreload_release();
-    expect_execv("reload inside the last release, and go on checking during a hold");
+    expect_no_reload("hold, watch a, start, hold, edit a, check x4", NO_HOLD);
+    expect_no_reload("release, check x2", "count the holds: a bool is not enough");
+    expect_execv("release", "reload inside the last release, and go on checking during a hold");
     close_world();
 }
 
 static void stray_releases(void) {
     open_world();
-    expect_case("before autoreload_start: hold, release, release; after it: hold, and an edit");
-    watch("a");
-    autoreload_hold();
-    autoreload_release();
-    autoreload_release();
-    start();
-    autoreload_hold();
-    edit("a", "1");
-    run_checks(3);
-    expect_no_reload("a release with no hold must not change the count");
-    expect_case("then the reloader is stopped and started, and a is edited");
-    start_afresh();
-    edit("a", "2");
-    run_checks(2);
-    expect_execv("autoreload_stop must forget the holds: keep the count in `reloader`");
-    expect_case("then there is a release with no hold");
+    expect_no_reload("watch a, hold, release, release, start, hold, edit a, check x3",
+                     "a release with no hold must not change the count");
+    expect_execv(AFRESH "edit a, check x2",
+                 "autoreload_stop must forget the holds: keep the count in `reloader`");
     execs = 0;
-    autoreload_release();
-    expect_number("the calls of execv", execs, 0, "a release with no hold does nothing");
+    play("release");
+    expect_number("its calls of execv", execs, 0, "a release with no hold does nothing");
     close_world();
 }
 
-static void hold_through_an_edit(void) {
-    start_afresh();
-    autoreload_hold();
-    edit("a", "1");
-    run_checks(3);
-}
+#define HELD AFRESH "hold, edit a, check x3, " /* so a reload waits for the release */
 
 static void fresh_stamps(void) {
     open_world();
-    expect_case("a reload waits for a hold, and a is edited again just before the release");
-    hold_through_an_edit();
-    run_for(CHECK_TIME / 2); /* so that the release falls between two checks */
-    edit("a", "2");
-    autoreload_release();
-    expect_no_reload("take new stamps in the last release: a has not settled");
-    expect_case("then there is another hold and release, at once");
-    autoreload_hold();
-    autoreload_release();
-    expect_no_reload("a release is not a check: no time has passed, so a has still not settled");
-    expect_case("then there is one check, the first since that edit");
-    run_checks(1);
-    expect_no_reload("two checks must find the new stamp: do not store it in a release");
-    run_checks(1);
-    expect_execv("the reload must still come, once the file has settled");
+    expect_no_reload(HELD "pause, edit a, release", "take new stamps in the last release");
+    expect_no_reload("hold, release", "a release is not a check, so a has still not settled");
+    expect_no_reload("check", "two checks must find the new stamp: do not store it in a release");
+    expect_execv("check", "the reload must still come, once the file has settled");
+    expect_no_reload(HELD "delete a, release",
+                     "take new stamps in the last release; or " FAILED_STAT);
 
-    expect_case("a reload waits for a hold, and a is deleted just before the release");
-    hold_through_an_edit();
-    must(unlink("a") == 0, "unlink");
-    autoreload_release();
-    expect_no_reload("take new stamps in the last release: a is missing now");
-
-    expect_case("a reload waits for a hold, and the loop is told to stop before the release");
-    hold_through_an_edit();
+    play(HELD);
     ioloop_stop(loop);
-    autoreload_release();
-    expect_number("the calls of execv", execs, 0, "call reload, and never restart directly");
+    play("release");
+    expect_number("the calls of execv, with an ioloop_stop before the release,", execs, 0,
+                  "call reload, and never restart directly");
     must(ioloop_start(loop) == 0, "ioloop_start");
 
-    expect_case("a reload waits for a hold, and a new build begins just before the release");
-    hold_through_an_edit();
-    edit("program", "half");
-    autoreload_release();
-    expect_no_reload("look at the code again in the last release");
+    expect_no_reload(HELD "truncate program, release", "look at the code again in that release");
     close_world();
 }
 
 /* The model: for each of a and b, whether it is there, and how many checks have seen this version
  * (-1 if it is the first version). It leaves open only what the task leaves open. */
+static void follow_model(void) {
+    bool exists[] = {true, true};
+    int checks[] = {-1, -1}, held = 0;
+    play("grow a, grow b, " AFRESH "pause");
+    for (int left = 22; left > 0 && execs == 0; left--) {
+        unsigned which = random_below(2), choice = random_below(9);
+        bool is_check = choice >= 5, may_reload = is_check || (choice == 4 && held > 0);
+        if (choice < 3) {
+            play(format("%s %s", choice < 2 ? "grow" : "delete", which ? "b" : "a"));
+            checks[which] = choice < 2 || exists[which] ? 0 : checks[which];
+            exists[which] = choice < 2;
+        } else {
+            play(is_check ? "check" : choice == 3 ? "hold" : "release");
+            held += (choice == 3) - (choice == 4 && held > 0);
+        }
+        bool is_due = false, all_settled = true;
+        for (int i = 0; i < 2; i++) {
+            checks[i] += is_check && checks[i] >= 0;
+            is_due |= exists[i] && checks[i] >= 2;
+            all_settled &= checks[i] < 0 || checks[i] >= 2;
+        }
+        if (held > 0 || !may_reload)
+            expect_no_reload("", held ? NO_HOLD : "only a check or the last release may reload");
+        else if (!is_due)
+            expect_no_reload("", "no file is there, changed, and found the same by two checks");
+        else if (all_settled)
+            expect_execv("", "a changed file has settled, and there is no hold");
+    }
+}
+
 static void random_edits(void) {
     open_world();
-    const char *const names[] = {"a", "b"};
     for (unsigned seed = first_seed(); seed < first_seed() + 100; seed++) {
         random_seed(seed);
-        temp_file("a", "");
-        temp_file("b", "");
-        start_afresh();
-        run_for(CHECK_TIME / 2); /* so that everything else happens between two checks */
-        bool exists[] = {true, true};
-        int checks[] = {-1, -1}, held = 0;
-        for (const char *story = ""; execs == 0 && strlen(story) < 150;) {
-            unsigned which = random_below(2), choice = random_below(9);
-            bool may_reload = choice >= 5 || (choice == 4 && held > 0);
-            const char *const verbs[] = {"edit", "edit", "delete", "hold", "release", "check"};
-            story = format("%s %s%s%s", story, verbs[choice < 5 ? choice : 5],
-                           choice < 3 ? "-" : "", choice < 3 ? names[which] : "");
-            expect_case("in this order:%s", story);
-            if (choice < 2) {
-                temp_file(names[which], story); /* each version is longer than the last */
-                checks[which] = 0;
-                exists[which] = true;
-            } else if (choice == 2) {
-                checks[which] = unlink(names[which]) == 0 ? 0 : checks[which];
-                exists[which] = false;
-            } else if (choice == 3) {
-                held++;
-                autoreload_hold();
-            } else if (choice == 4) {
-                held -= held > 0;
-                autoreload_release();
-            } else {
-                run_checks(1);
-            }
-            bool is_due = false, all_settled = true;
-            for (int i = 0; i < 2; i++) {
-                checks[i] += choice >= 5 && checks[i] >= 0;
-                is_due |= exists[i] && checks[i] >= 2;
-                all_settled &= checks[i] < 0 || checks[i] >= 2;
-            }
-            if (!may_reload || held > 0 || !is_due)
-                expect_no_reload(
-                    held > 0      ? "call reload only when there is no hold"
-                    : !may_reload ? "only a check or the last release may reload"
-                                  : "no file is there, changed, and found the same by two checks");
-            else if (all_settled)
-                expect_execv("a changed file has settled, and there is no hold");
-        }
+        follow_model();
     }
     close_world();
 }
@@ -545,10 +644,9 @@ static void random_edits(void) {
 static void quiet(void) {
     open_world();
     int usual = dup(STDOUT_FILENO), output = temp_descriptor();
-    start_afresh();
-    edit("a", "1");
+    play(AFRESH "grow a");
     must(usual >= 0 && dup2(output, STDOUT_FILENO) >= 0, "dup");
-    run_checks(2);
+    play("check x2");
     must(dup2(usual, STDOUT_FILENO) >= 0, "dup2");
     struct buffer printed = {0};
     file_catch_up(output, &printed);

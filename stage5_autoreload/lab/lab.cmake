@@ -1,5 +1,6 @@
-# In the check, these calls go to check_world.c, whose stat must know an uninitialised variable.
-intercept(flags check fprintf fputc stat ioloop_start_folder)
+# In the check, these calls go to check.c, whose stat must know an uninitialised variable.
+intercept(flags check execv fprintf fputc stat ioloop_start_folder)
+list(APPEND flags -Dexecvp=check_execv)
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-ftrivial-auto-var-init=pattern IOLOOP_CAN_FILL_VARIABLES)
 if(IOLOOP_CAN_FILL_VARIABLES)

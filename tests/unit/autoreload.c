@@ -80,50 +80,37 @@ static void tear_down(void) {
     unlink(other);
 }
 
-static void check_twice_a_second(void) {
+/* The checks are 500 ms apart. The first finds an edit that is `age` ms old. `edited_next`, if it
+ * is not NULL, is edited 50 ms later. */
+static void check_reload_time(long age, char *edited_next, const char *expected) {
+    struct stat info;
     autoreload_stop();
     CHECK(autoreload_watch(file) == 0 && autoreload_watch(other) == 0);
     CHECK_EQUAL(autoreload_start(loop, arguments, 500 * IOLOOP_MILLISECOND), 0);
-}
-
-/* Edits the file, and makes that seem `milliseconds` ago. */
-static void edit_earlier(long milliseconds) {
-    struct stat info;
     edit(NULL);
     CHECK_EQUAL(stat(file, &info), 0);
-    long nanoseconds = info.st_ctim.tv_nsec + milliseconds * 1000000;
-    date =
-        (struct timespec){info.st_ctim.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    long ns = info.st_ctim.tv_nsec + age * 1000000;
+    if (age > 0)
+        date = (struct timespec){info.st_ctim.tv_sec + ns / 1000000000, ns % 1000000000};
+    CHECK(!edited_next || ioloop_add_timeout(loop, 550 * IOLOOP_MILLISECOND, edit, edited_next));
+    run_until(900 * IOLOOP_MILLISECOND);
+    CHECK_TEXT(notes(), expected);
 }
 
 static void a_settled_change_reloads_at_the_check_that_finds_it(void) {
-    check_twice_a_second();
-    edit_earlier(100);
-    run_until(900 * IOLOOP_MILLISECOND);
-    CHECK_TEXT(notes(), "execv@500000000");
+    check_reload_time(100, NULL, "execv@500000000");
 }
 
 static void a_fresh_change_waits_only_for_the_rest_of_its_time(void) {
-    check_twice_a_second();
-    edit_earlier(30);
-    run_until(900 * IOLOOP_MILLISECOND);
-    CHECK_TEXT(notes(), "execv@570000000");
+    check_reload_time(30, NULL, "execv@570000000");
 }
 
 static void a_change_must_settle_first(void) {
-    check_twice_a_second();
-    edit(NULL);
-    CHECK(ioloop_add_timeout(loop, 550 * IOLOOP_MILLISECOND, edit, NULL));
-    run_until(900 * IOLOOP_MILLISECOND);
-    CHECK_TEXT(notes(), "execv@700000000");
+    check_reload_time(0, file, "execv@700000000");
 }
 
 static void several_saves_give_one_reload(void) {
-    check_twice_a_second();
-    edit(NULL);
-    CHECK(ioloop_add_timeout(loop, 550 * IOLOOP_MILLISECOND, edit, other));
-    run_until(900 * IOLOOP_MILLISECOND);
-    CHECK_TEXT(notes(), "execv@700000000");
+    check_reload_time(0, other, "execv@700000000");
 }
 
 static void keep_editing(void *path) {

@@ -116,7 +116,7 @@ int selector_select(struct selector *selector, int64_t timeout) {
     while (result < 0 && errno == EINTR)
         result = poll(list, count, 0);
     // before that
-    // int result = poll(list, count, 0);
+    // int result = poll(list, count, timeout < 0 ? -1 : 0);
     // end
     for (nfds_t i = 0; i < count && result > 0; i++) {
         struct watch *watch = &selector->watches[list[i].fd];

@@ -59,7 +59,7 @@ int count_open_descriptors(void);
 /* Notes a SLIP_LEAK if more descriptors are open than `before`, which is an earlier count. */
 void expect_no_new_descriptors(int before);
 
-/* The diary of unit.h has just these notes. */
+/* unit.h's notes() are exactly `expected`. */
 void expect_notes(const char *what, const char *expected, const char *cause);
 
 #endif

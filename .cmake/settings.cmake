@@ -1,8 +1,7 @@
 # The options and compiler settings of every build, whether it starts at the top or in a stage.
 
 get_filename_component(IOLOOP_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
-file(STRINGS "${IOLOOP_ROOT}/stage1_blocking/reference/fetcher/options.c" line REGEX "^#define VERSION ")
-string(REGEX MATCH "[0-9.]+" IOLOOP_VERSION "${line}")
+set(IOLOOP_VERSION 1.2.0)
 set(IOLOOP_START "${PROJECT_SOURCE_DIR}") # the folder in which this build started
 set(IOLOOP_BIN "${PROJECT_BINARY_DIR}/bin")
 set(IOLOOP_TEST_BIN "${PROJECT_BINARY_DIR}/tests/bin")
@@ -12,6 +11,10 @@ set(IOLOOP_STAGE_2 stage2_selector)
 set(IOLOOP_STAGE_3 stage3_ioloop)
 set(IOLOOP_STAGE_4 stage4_periodic)
 set(IOLOOP_STAGE_5 stage5_autoreload)
+
+set(IOLOOP_VERSION_HEADER "${IOLOOP_BUILD}/version/version.h")
+file(GENERATE OUTPUT "${IOLOOP_VERSION_HEADER}" CONTENT "#define IOLOOP_VERSION \"${IOLOOP_VERSION}\"\n")
+include_directories("${IOLOOP_BUILD}/version")
 
 # Inside another project (FetchContent), that project chooses the build type and wants no tests.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" IOLOOP_TOP_LEVEL)

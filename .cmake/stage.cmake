@@ -105,6 +105,7 @@ function(add_standalone number)
     add_custom_target(standalone)
   endif()
   stage_files(files ${number} PROGRAM FETCHER LIBRARY)
+  list(APPEND files "${IOLOOP_VERSION_HEADER}")
   list(JOIN files "$<SEMICOLON>" files)
   add_custom_target(standalone${number}
     COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}"

@@ -6,6 +6,7 @@
 #include "printout.h"
 #include "text.h"
 #include "url.h"
+#include "version.h" /* written by CMake */
 
 #include <assert.h>
 #include <errno.h>
@@ -14,8 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define VERSION "1.1.0" /* CMake reads the project's version from this line */
 
 /* getopt_long returns FIRST_RULE + i for the long form of rule i, and OPERAND for an operand. */
 enum { OPERAND = 1, FIRST_RULE = 256 };
@@ -286,7 +285,7 @@ static void print_help_or_version(struct options *options) {
     if (options->help)
         print_help(options);
     else
-        printf("%s (ioloop) " VERSION "\n", options->program);
+        printf("%s (ioloop) " IOLOOP_VERSION "\n", options->program);
     if (fflush(stdout) == EOF) {
         options_refuse(options, "cannot write output", strerror(errno));
         options->status = STATUS_OUTPUT;

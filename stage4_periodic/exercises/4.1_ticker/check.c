@@ -1,10 +1,11 @@
 /* On the fake clock. In the first parts, the ticker starts at 7 with an interval of 100. The loop
  * is never closed, since a ticker cannot be stopped. */
+#include "part.h" /* first, since no_periodic.h repeats one of its declarations */
+
 #include "ticker.h"
 
 #include "fake_time.h"
 #include "loop_state.h"
-#include "part.h"
 
 #define MS IOLOOP_MILLISECOND
 

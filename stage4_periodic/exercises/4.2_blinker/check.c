@@ -1,9 +1,10 @@
 /* On the fake clock. In all but the last part, the interval is 100. */
+#include "part.h" /* first, since no_periodic.h repeats one of its declarations */
+
 #include "blinker.h"
 
 #include "fake_time.h"
 #include "loop_state.h"
-#include "part.h"
 
 static void free_blinker(struct blinker *which) {
     blinker_free(which);

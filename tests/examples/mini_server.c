@@ -48,18 +48,21 @@ static const char *short_sends(void) {
     return OK;
 }
 
-/* The first client sends until every buffer on the way is full, and only then reads. */
+/* The first client sends until every buffer on the way is full, and only then reads. Each echo
+ * gives the server a turn, so after 100 failed sends in a row it has stopped reading from that
+ * client. */
 static const char *slow_reader(void) {
     struct served server = start_echo(EXAMPLE("0"));
     int slow = net_connect(server.port), other = net_connect(server.port);
     static const char block[65536];
     long sent = 0;
-    for (ssize_t put; (put = send(slow, block, sizeof block, MSG_DONTWAIT | MSG_NOSIGNAL)) > 0;) {
-        sent += put;
+    for (int failures = 0; failures < 100;) {
+        ssize_t put = send(slow, block, sizeof block, MSG_DONTWAIT | MSG_NOSIGNAL);
+        failures = put < 0 ? failures + 1 : 0;
+        sent += put < 0 ? 0 : put;
         expect_between("the bytes taken", sent, 0, 1 << 28, "stop reading while a send waits");
         expect_echo(other, "hello");
     }
-    expect_echo(other, "still served");
     shutdown(slow, SHUT_WR);
     struct buffer got = {0};
     net_receive_all(slow, &got);

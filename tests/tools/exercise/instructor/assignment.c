@@ -46,6 +46,8 @@ static struct saved read_saved_settings(void) {
                    setting ? "is given twice" : "is not only, weights or slip");
         *setting = (struct setting){joined(lines_between(words, 1, words.count), " "), source};
     }
+    if (file_exists(path) && !saved.only.value && !saved.weights.value && !saved.slip.value)
+        refuse("%s has no rules in it; write them again, or remove the file", path);
     return saved;
 }
 

@@ -167,6 +167,8 @@ static const char *assignment_file(void) {
         temp_file("assignment.txt", format("only 0.1\n%s\n", *line));
         expect_says(RUNNER("grade", "in"), EXIT_USAGE, "assignment.txt, line 2: ");
     }
+    temp_file("assignment.txt", "");
+    expect_says(RUNNER("grade", "in"), EXIT_USAGE, "assignment.txt has no rules");
     return OK;
 }
 

@@ -25,10 +25,10 @@ static void ended(struct transfer *transfer) {
 struct fake_url *fake_url_begin(struct fake_host host, int64_t max_time) {
     static const struct transfer_owner owner = {
         .has_room = has_room, .add_bytes = add_bytes, .ended = ended};
-    struct fake_url *url = lasting(sizeof *url);
+    struct fake_url *url = arena_alloc(sizeof *url);
     url->host = host;
     url->options.max_time = max_time;
-    url->options.urls.items = lasting(sizeof *url->options.urls.items);
+    url->options.urls.items = arena_alloc(sizeof *url->options.urls.items);
     url->options.urls.items[0] = format("http://%s/page", fake_network_add(&url->host));
     url->transfer = malloc(sizeof *url->transfer);
     must(url->transfer && transfer_begin(url->transfer, &url->options, 0, &owner, url),
@@ -67,7 +67,7 @@ bool fake_transfer_receive(struct transfer *transfer, const char *bytes, size_t 
 
 struct fake_host host_with_body(size_t size) {
     static const char head[] = "HTTP/1.1 200 OK\r\n\r\n";
-    char *reply = lasting(sizeof head + size);
+    char *reply = arena_alloc(sizeof head + size);
     memcpy(reply, head, sizeof head);
     for (size_t i = 0; i < size; i++)
         reply[strlen(head) + i] = (char)((i + size) % 257);

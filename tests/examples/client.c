@@ -51,7 +51,7 @@ const char *request_for(const char *path) {
 static const char *take(struct client *client, size_t size) {
     while (client->input.size < size)
         expect_true(net_receive(client->fd, &client->input), "a whole body", "it closed early");
-    char *taken = lasting(size + 1);
+    char *taken = arena_alloc(size + 1);
     memcpy(taken, client->input.data, size);
     client->input.size -= size;
     memmove(client->input.data, client->input.data + size, client->input.size + 1);

@@ -30,7 +30,7 @@ static struct {
 
 /* Every eleventh byte is a NUL. */
 static const char *file_of(int version) {
-    char *bytes = lasting(PAGE_MAX);
+    char *bytes = arena_alloc(PAGE_MAX);
     for (int i = 0; i < PAGE_MAX; i++)
         bytes[i] = (char)(i % 11 == 2 ? 0 : 1 + (96 + i + 31 * version) % 251);
     return bytes;
@@ -45,7 +45,7 @@ static struct script script_of(const struct reply *reply) {
                reply->size - reply->from, reply->etag ? format("Etag: %s\r\n", reply->etag) : "",
                range && *range ? format("content-range: %s\r\n", range) : "");
     size_t body_size = reply->to - reply->from;
-    char *bytes = lasting(strlen(head) + body_size + 1);
+    char *bytes = arena_alloc(strlen(head) + body_size + 1);
     memcpy(stpcpy(bytes, head), file_of(reply->version) + reply->from, body_size);
     return (struct script){.bytes = bytes, .size = strlen(head) + body_size};
 }

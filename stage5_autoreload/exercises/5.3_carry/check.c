@@ -17,7 +17,7 @@ extern char **environ;
 enum { LARGE = 300000, SAVES = 20 };
 
 static void save(const void *bytes, size_t size) {
-    char *copy = memcpy(lasting(size), bytes, size);
+    char *copy = memcpy(arena_alloc(size), bytes, size);
     expect_number("carry_save", carry_save(copy, size), 0, "there is a limit on the size");
     memset(copy, '?', size); /* the caller may use its memory again */
 }
@@ -84,7 +84,7 @@ static void expect_loaded(const void *expected, size_t size, const char *cause) 
 
 /* Every value is there, in no pattern, with a 0 first. */
 static const char *some_bytes(size_t size) {
-    char *bytes = lasting(size);
+    char *bytes = arena_alloc(size);
     unsigned short seed[3] = {1, (unsigned short)size, 1};
     for (size_t i = 1; i < size; i++)
         bytes[i] = (char)(nrand48(seed) >> 16);

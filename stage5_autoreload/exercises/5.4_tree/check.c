@@ -49,7 +49,7 @@ static struct dirent *read_backwards(DIR *entries) {
     rewinddir(entries);
     for (const struct dirent *entry; (entry = (readdir)(entries));) {
         if (++count == left)
-            copy = memcpy(lasting(sizeof *copy), entry,
+            copy = memcpy(arena_alloc(sizeof *copy), entry,
                           offsetof(struct dirent, d_name) + strlen(entry->d_name));
     }
     rewinddir(entries);

@@ -45,16 +45,11 @@ add_library(exercise_engine STATIC ${sources})
 target_include_directories(exercise_engine PUBLIC engine kit)
 target_link_libraries(exercise_engine PUBLIC harness_kit)
 target_compile_definitions(exercise_engine PUBLIC "CHECKOUT=\"${IOLOOP_ROOT}\""
-  "RECIPES=\"${recipes}\"" HAS_LOOP=$<TARGET_EXISTS:stage3_library>)
+  "RECIPES=\"${recipes}\"")
 
 file(GLOB sources CONFIGURE_DEPENDS main.c learner/*.c instructor/*.c)
-list(FILTER sources EXCLUDE REGEX "/watch\\.c$")
 add_executable(exercise ${sources})
 target_include_directories(exercise PRIVATE learner instructor)
-if(TARGET stage3_library) # stage 1 or 2, built alone, has no loop
-  target_sources(exercise PRIVATE learner/watch.c)
-  target_link_libraries(exercise PRIVATE stage3_library)
-endif()
 target_link_libraries(exercise PRIVATE exercise_engine)
 put_in_bin(exercise)
 add_dependencies(exercise harness leak_finder)

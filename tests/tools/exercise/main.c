@@ -54,16 +54,6 @@ static const char *default_work(void) {
     return at_top ? "work" : CHECKOUT "/work";
 }
 
-static int check_or_watch(const struct study_request *request) {
-    if (!request->watch)
-        return study_check(request);
-#if HAS_LOOP
-    return study_watch(request);
-#else
-    refuse("--watch runs on stage 3's loop, so build the project from its top folder");
-#endif
-}
-
 /* `operands` are the command and its arguments. */
 static int study(struct args operands, struct study_request *request) {
     static const struct {
@@ -71,10 +61,10 @@ static int study(struct args operands, struct study_request *request) {
         int (*run)(const struct study_request *);
         size_t words_max; /* after the ID */
         bool takes_valgrind;
-    } commands[] = {{"start", study_start, 0, false},   {"task", study_task, 1, false},
-                    {"check", check_or_watch, 1, true}, {"hint", study_hint, 1, false},
-                    {"debug", study_debug, 1, true},    {"run", study_run, INT_MAX, true},
-                    {"skip", study_skip, 1, false},     {"solution", study_solution, 2, false}};
+    } commands[] = {{"start", study_start, 0, false}, {"task", study_task, 1, false},
+                    {"check", study_check, 1, true},  {"hint", study_hint, 1, false},
+                    {"debug", study_debug, 1, true},  {"run", study_run, INT_MAX, true},
+                    {"skip", study_skip, 1, false},   {"solution", study_solution, 2, false}};
     const char *command = operands.items[0];
     if (strcmp(command, "list") == 0)
         return study_list(request);

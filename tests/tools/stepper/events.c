@@ -87,7 +87,7 @@ struct program {
 static const char *text_field(const char *event, const char *opening) {
     const char *text = strstr(event, opening);
     text = text ? text + strlen(opening) : "";
-    char *plain = lasting(strcspn(text, "\"") + 1), *to = plain;
+    char *plain = arena_alloc(strcspn(text, "\"") + 1), *to = plain;
     while (*text && *text != '"') {
         bool is_escape = starts_with(text, "\\u00") && strlen(text) >= strlen("\\u0000");
         *to++ = (char)(is_escape ? strtol(format("%.4s", text + 2), NULL, 16) : *text);

@@ -34,7 +34,20 @@ struct attempt {
 
 static struct attempt *attempts;
 
-static struct attempt *attempt_with(const struct exercise *exercise, struct args texts) {
+/* The starter stands in for a missing file. Version 0 has each file's first candidate, and so on.
+ */
+static struct attempt *attempt_at(const struct exercise *exercise, const struct candidates *found,
+                                  size_t version, struct args *names) {
+    struct args texts = {0};
+    for (size_t i = 0; i < exercise->files.count; i++) {
+        if (found[i].texts.count == 0) {
+            args_add(&texts, file_text(exercise_file(exercise, exercise->files.items[i])));
+            continue;
+        }
+        size_t chosen = version < found[i].texts.count ? version : 0;
+        args_add(&texts, found[i].texts.items[chosen]);
+        args_add(names, found[i].names.items[chosen]);
+    }
     const char *key = format("%s\f%s", exercise->id, joined(texts, "\f"));
     struct attempt **place = &attempts;
     size_t number = 0;
@@ -99,23 +112,6 @@ static struct mark mark_of(struct report report, const struct task *task, int sl
 
 /* ---- One task ---- */
 
-/* Version 0 has each file's first candidate, and so on. The starter stands in for a missing file.
- */
-static struct args version_of(const struct exercise *exercise, const struct candidates *found,
-                              size_t version, struct args *names) {
-    struct args texts = {0};
-    for (size_t i = 0; i < exercise->files.count; i++) {
-        if (found[i].texts.count == 0) {
-            args_add(&texts, file_text(exercise_file(exercise, exercise->files.items[i])));
-            continue;
-        }
-        size_t chosen = version < found[i].texts.count ? version : 0;
-        args_add(&texts, found[i].texts.items[chosen]);
-        args_add(names, found[i].names.items[chosen]);
-    }
-    return texts;
-}
-
 static void note_doubts(struct submission *submission, const char *id, const char *wanted,
                         const struct candidates *found) {
     size_t shown = found->names.count > VERSIONS_MAX ? VERSIONS_MAX : found->names.count;
@@ -164,9 +160,9 @@ static struct mark mark_task(struct submission *submission, const struct candida
     struct mark best = {0};
     const char *best_names = NULL;
     for (size_t version = 0; version < versions; version++) {
-        struct args names = {0}, texts = version_of(exercise, found, version, &names);
-        struct mark mark =
-            mark_of(attempt_with(exercise, texts)->report, task, assignment->slip_percent);
+        struct args names = {0};
+        struct mark mark = mark_of(attempt_at(exercise, found, version, &names)->report, task,
+                                   assignment->slip_percent);
         if (version == 0 || mark.shown.score > best.shown.score) {
             best = mark;
             best_names = joined(names, ", ");
@@ -203,8 +199,7 @@ static struct work *read_work(const struct student *student, const struct assign
                 find_candidates(files, exercise, exercise->files.items[i], assignment->count == 1);
         size_t versions = count_versions(exercise, found);
         for (size_t version = 0; version < versions && versions <= VERSIONS_MAX; version++) {
-            struct args names = {0}, texts = version_of(exercise, found, version, &names);
-            size_t job = attempt_with(exercise, texts)->number;
+            size_t job = attempt_at(exercise, found, version, &(struct args){0})->number;
             work->jobs_needed = job < work->jobs_needed ? work->jobs_needed : job + 1;
         }
         work->found[task] = found;
@@ -316,13 +311,11 @@ int grade(const char *const *entries, const struct instructor_options *options) 
         refuse("there are no exercises here; name a lab with --only");
 
     struct grading grading = {.assignment = &assignment};
-    struct jobs jobs = {0,
-                        read_jobs(options->jobs),
-                        &grading,
-                        NULL,
-                        check_attempt,
-                        transfer_attempt,
-                        finish_attempt};
+    struct jobs jobs = {.at_once = read_jobs(options->jobs),
+                        .context = &grading,
+                        .run = check_attempt,
+                        .transfer = transfer_attempt,
+                        .finish = finish_attempt};
     grading.json = open_results(options->json);
     grading.csv = open_results(options->csv);
     struct work *works = NULL, **last = &works;

@@ -1,9 +1,13 @@
 /* `exercise check`: shows what passed, and explains the first failure within one small screen. */
 #include "learner.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { SCREEN_LINES = 19, WARNINGS_MAX = 2, PASSES_MAX = 6, PRINTED_MAX = 4 };
 
@@ -241,7 +245,7 @@ static void congratulate(const struct study_request *request) {
                recipe_value(request->exercise, "program"));
 }
 
-int study_check(const struct study_request *request) {
+static int check_once(const struct study_request *request) {
     const struct exercise *exercise = request->exercise;
     struct plan plan = plan_for(request);
     const char *text = answer_text(exercise, request->work);
@@ -266,4 +270,66 @@ int study_check(const struct study_request *request) {
             congratulate(request);
     }
     return report.passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* ---- --watch ---- */
+
+static volatile sig_atomic_t is_interrupted;
+
+static void on_signal(int number) {
+    is_interrupted = number;
+}
+
+/* A hash of the files' bytes. It is 0 while one is missing, as it may be during a save. */
+static uint64_t fingerprint(struct args paths) {
+    uint64_t hash = 1;
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat info;
+        bool is_file = stat(paths.items[i], &info) == 0 && S_ISREG(info.st_mode);
+        FILE *file = is_file ? fopen(paths.items[i], "r") : NULL;
+        if (!file)
+            return 0;
+        for (int byte; (byte = getc(file)) != EOF;)
+            hash = hash * 1000003 + (unsigned)byte;
+        fclose(file);
+        hash = hash * 1000003 + (uint64_t)info.st_mtime; /* a save with no change counts too */
+    }
+    return hash;
+}
+
+/* Each check has a process of its own, so that no memory piles up. */
+static void check_in_child(const struct study_request *request) {
+    printf("%s", wants_colour() ? "\033[H\033[2J" : "");
+    fflush(stdout);
+    pid_t child = fork();
+    must(child >= 0, "fork");
+    if (child == 0)
+        exit(check_once(request));
+    int status;
+    while (waitpid(child, &status, 0) < 0) /* a signal has ended the wait */
+        kill(child, SIGTERM);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_USAGE)
+        exit(EXIT_USAGE);
+    printf("%s", is_interrupted ? "" : "Waiting for your next save. Ctrl-C ends this.\n\n");
+    fflush(stdout);
+}
+
+int study_check(const struct study_request *request) {
+    if (!request->watch)
+        return check_once(request);
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    struct args paths = answer_paths(request->exercise, request->work);
+    uint64_t checked = fingerprint(paths);
+    check_in_child(request);
+    for (uint64_t before = checked; !is_interrupted; usleep(100000)) {
+        uint64_t seen = fingerprint(paths);
+        if (seen != 0 && seen == before && seen != checked) { /* changed, and then settled */
+            checked = seen;
+            check_in_child(request);
+        }
+        before = seen;
+    }
+    return EXIT_SUCCESS;
 }

@@ -30,9 +30,6 @@ int study_check(const struct study_request *request);
 /* The parts to run. Exits with a message if a file is missing, or a word is no step or part. */
 struct plan plan_for(const struct study_request *request);
 
-/* watch.c */
-int study_watch(const struct study_request *request);
-
 /* run.c */
 int study_run(const struct study_request *request);
 int study_debug(const struct study_request *request);

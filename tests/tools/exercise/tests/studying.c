@@ -99,10 +99,6 @@ static const char *watching(void) {
     expect_exit(RUNNER("start", "0.1", "--work=w"), 0, NULL);
     struct process *run =
         process_start(runner_command(ARGS("check", "0.1", "--watch", "--work=w"), NULL));
-    if (!HAS_LOOP) {
-        expect_says(run, EXIT_USAGE, "stage 3's loop");
-        return OK;
-    }
     process_await_out(run, "Waiting for", 1, NULL);
     must(rename(temp_file("saved", RIGHT), temp_path("w/0.1/sample.c")) == 0, "rename");
     process_await_out(run, "Waiting for", 2, "it missed the save");

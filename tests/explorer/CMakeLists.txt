@@ -30,7 +30,7 @@ function(find_explore_options)
       sem_init sem_wait sem_trywait sem_post sem_destroy
       pthread_cond_wait pthread_cond_timedwait pthread_cond_signal pthread_cond_broadcast
       pthread_create pthread_join pthread_detach sched_yield usleep nanosleep clock_nanosleep
-      mtx_lock mtx_trylock mtx_unlock cnd_wait cnd_signal cnd_broadcast
+      mtx_lock mtx_trylock mtx_unlock cnd_wait cnd_signal cnd_broadcast call_once
       thrd_create thrd_join thrd_detach thrd_yield thrd_sleep
       selector_select_observed ioloop_add_callback_named)
     set(IOLOOP_EXPLORE ${flags} CACHE INTERNAL "")

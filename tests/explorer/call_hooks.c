@@ -306,6 +306,10 @@ CALL(thrd_detach, 0)
 CALL(thrd_yield, (yield_at(CALLER), 0))
 CALL(thrd_sleep, (yield_at(CALLER), 0))
 
+HOOK(void explored_call_once(pthread_once_t *once, void (*function)(void))) {
+    explored_pthread_once(once, function);
+}
+
 HOOK(int explored_cnd_wait(void *condition, pthread_mutex_t *mutex)) {
     return wait_for(condition, mutex, false, CALLER);
 }

@@ -46,6 +46,10 @@ static void (*signal_handler)(void);
 static void (*write_watcher)(const void *address, size_t size);
 static int frees[CHOICES_MAX], free_count; /* the steps of kind FREE */
 
+static char *stack_of(const struct thread *thread) {
+    return thread_stacks + (thread - threads) * STACK_SIZE;
+}
+
 static struct object *object_at(const void *address) {
     struct object *object = objects;
     while (object->address && object->address != address)
@@ -222,11 +226,16 @@ static bool is_spinning(struct step step) {
 }
 
 /* An order may say that a thread goes on although it has yielded. The others then stay still for a
- * long time, which shows up a wait that gives up after some number of tries. */
+ * long time, which shows up a wait that gives up after some number of tries. Returns whether the
+ * step is only one more of those tries, and need not be recorded. */
 static bool is_still_waiting(struct step step) {
+    if (steps_to_wait == 0)
+        return false;
+    if (step.kind < LOAD && (uintptr_t)step.object - (uintptr_t)stack_of(self) < STACK_SIZE)
+        return true; /* a local variable */
     bool repeats = step.kind == RESUME || (step.kind == LOAD && step.object == self->last_loaded);
-    steps_to_wait = repeats && steps_to_wait > 0 ? steps_to_wait - 1 : 0;
-    return steps_to_wait > 0;
+    steps_to_wait = repeats || step.kind < LOAD ? steps_to_wait - 1 : 0;
+    return repeats;
 }
 
 void take_step(struct step step, readiness *is_ready, const void *arg) {
@@ -235,7 +244,7 @@ void take_step(struct step step, readiness *is_ready, const void *arg) {
     if (!self)
         return;
     bool is_choice = step.kind >= LOAD;
-    if (is_choice && !is_ready && is_still_waiting(step))
+    if (!is_ready && is_still_waiting(step))
         return;
     int error = errno;
     if (is_choice && ++choices > CHOICES_MAX)
@@ -345,7 +354,7 @@ static void end_setting_up(void) {
 static void launch(struct thread *thread) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, thread_stacks + (thread - threads) * STACK_SIZE, STACK_SIZE);
+    pthread_attr_setstack(&attributes, stack_of(thread), STACK_SIZE);
     errno = pthread_create(&thread->id, &attributes, run_thread, thread);
     must(errno == 0, "pthread_create");
     pthread_attr_destroy(&attributes);

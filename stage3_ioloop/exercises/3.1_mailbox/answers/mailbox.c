@@ -1,4 +1,10 @@
-/* Exercise 3.1, solved. */
+/* The poster changes the queue and then writes the byte. The collector empties the pipe and then
+ * looks at the queue. In that order, if the collector misses a letter, that letter's byte is still
+ * to be read. The worst that can happen is a wake-up with nothing to do.
+ *
+ * Every use of the queue was under the lock, so no race detector would have found this. The same
+ * two rules hold for condition variables, interrupts and any other way for one side to sleep until
+ * the other has news. */
 #include "mailbox.h"
 
 #include <pthread.h>

@@ -1,4 +1,9 @@
-/* Exercise 3.2, solved. */
+/* An event loop is cooperative. A callback is not in the background: it has the only thread, and
+ * every socket and timeout waits for it. A long job has to give way by itself.
+ *
+ * This works because the loop runs only the callbacks that were queued when the turn began. If it
+ * ran the queue until it was empty, the job would starve the sockets just as before. Slicing cannot
+ * help with one step that is too long, and for that see exercise 3.4. */
 #include "job.h"
 
 static void work(void *arg) {

@@ -1,4 +1,10 @@
-/* Exercise 3.3, solved. The flags say which signals came, and the pipe only wakes the loop. */
+/* This is the self-pipe trick. A signal can interrupt `malloc` or a thread that holds a lock, so
+ * its handler does as little as it can, and the real work waits for a safe moment. The pipe turns
+ * the signal into a readable descriptor, which a selector can wait for.
+ *
+ * As with the loop's waker, the byte only wakes the loop. The flags say what has happened, and that
+ * is why a full pipe does no harm. Linux's `signalfd` and kqueue's `EVFILT_SIGNAL` do the same job
+ * inside the kernel. */
 #include "signals.h"
 
 #include <errno.h>

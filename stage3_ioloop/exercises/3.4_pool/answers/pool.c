@@ -1,4 +1,10 @@
-/* Exercise 3.4, solved. */
+/* Getting work to a thread is the easy half. The hard half is the way back. For a while the result
+ * waits in the loop's queue, where you cannot reach it, and its owner may go away meanwhile.
+ * Whatever a queued callback points at must live until it has run.
+ *
+ * A count of users is one answer. Another is to keep finished jobs in the pool and wake the loop
+ * through a pipe, since a handler can be removed. libuv's `uv_queue_work` and asyncio's
+ * `run_in_executor` are pools like this one. */
 #include "pool.h"
 
 #include <pthread.h>

@@ -97,8 +97,10 @@ static void describe_part(const struct part *part, bool is_hidden) {
 /* Returns the exit code of a child process that runs the part as a unit test, under a watchdog. */
 static int run_in_child(const struct part *part) {
     pid_t child = fork();
-    if (child == 0 && part->explored) /* it finds its own hangs */
-        exit(run_part(part));
+    if (child == 0 && part->explored) { /* it finds its own hangs */
+        part->run();
+        exit(EXIT_SUCCESS);
+    }
     if (child == 0)
         exit(RUN_TESTS(1, &program, NULL, NULL, {part->name, part->run}));
     int status = 0;

@@ -1,6 +1,8 @@
 /* Starts the relay, and drives sockets on both sides of it. */
 #include "check_rig.h"
 
+#include "ioloop.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -11,49 +13,246 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 /* A prime, so that a lost or repeated buffer does not leave the pattern as it should be. */
 enum { PATTERN_SIZE = 65521 };
 
-#define EXITS_EARLY                                                                                \
-    "it refuses good settings (a time may be 0), or bind fails, or the loop is not started"
+/* Far more than the kernel's buffers hold between a sender and a receiver. */
+enum { FLOOD_SIZE = 96 * MIB };
+
+enum { TICK_MS = 50 };
+
+static double patience_seconds = 5;
+
+/* Just before a count of milliseconds in 32 bits overflows, and not at a whole second. */
+#define CLOCK_START (INT64_C(4294961700) * IOLOOP_MILLISECOND)
+
+#define NOT_ASLEEP "it asks for an event that it does not use, or blocks outside the loop"
 
 struct rig rig;
+
+/* ---- Failing ---- */
 
 static void expect_running(const char *cause) {
     if (process_is_running(rig.relay))
         return;
     int number = rig.relay->signal;
-    expect_failed("the relay to go on running",
-                  number ? format("death by signal %d (%s)", number, strsignal(number))
-                         : format("exit code %d", rig.relay->exit_code),
-                  number == SIGPIPE ? "a send to a peer that has gone raises SIGPIPE; ignore it"
-                                    : cause);
+    (rig.probe->runs > 0 ? fail_step : expect_failed)(
+        "the relay to go on running",
+        number ? format("death by signal %d (%s)", number, strsignal(number))
+               : format("exit code %d", rig.relay->exit_code),
+        number == SIGPIPE ? "a send to a peer that has gone raises SIGPIPE; ignore it" : cause);
 }
 
 /* If the relay has just died, that is the better thing to report. Its sockets close first. */
 static _Noreturn void fail(const char *expected, const char *seen, const char *cause) {
-    sleep_seconds(0.05);
     if (rig.relay->running)
-        expect_running(cause);
+        await_sleep(cause);
+    if (rig.is_about_bytes)
+        fail_step(expected, seen, cause);
     expect_failed(expected, seen, cause);
 }
 
-/* A `seen` of NULL stands for "nothing happened". */
-void keep_waiting_with(double limit, const char *expected, const char *seen, const char *cause) {
-    expect_running(cause);
-    if (seconds_now() > limit)
-        expect_failed(expected,
-                      seen ? format("%s, after %g seconds", seen, scaled(PATIENCE))
-                           : format("that this did not happen in %g seconds", scaled(PATIENCE)),
-                      cause);
-    sleep_seconds(0.001);
+/* ---- Time ---- */
+
+static bool is_asleep(void) {
+    return rig.probe->answered == rig.probe->asked;
 }
 
-void keep_waiting(double limit, const char *expected, const char *cause) {
-    keep_waiting_with(limit, expected, NULL, cause);
+static void allow_time(int ms) {
+    rig.probe->until += ms * IOLOOP_MILLISECOND;
+    rig.probe->asked++;
+}
+
+struct patience new_patience(void) {
+    return (struct patience){seconds_now() + scaled(patience_seconds), 5000};
+}
+
+/* Waits for a moment. Returns false if the patience has run out. */
+static bool tick(struct patience *patience) {
+    if (!rig.holds_clock && patience->ms_left > 0 && is_asleep()) {
+        patience->ms_left -= TICK_MS;
+        allow_time(TICK_MS);
+    }
+    sleep_seconds(0.0005);
+    return seconds_now() < patience->real_limit;
+}
+
+void keep_waiting(struct patience *patience, const char *expected, const char *cause) {
+    expect_running(cause);
+    if (!tick(patience))
+        expect_failed(expected, "that this did not happen", cause);
+}
+
+static void run_for(int ms, int64_t most_wakes, const char *cause) {
+    rig.probe->most_wakes = most_wakes;
+    allow_time(ms);
+    struct patience patience = {.real_limit = new_patience().real_limit};
+    for (int64_t now = rig.probe->now; !is_asleep(); now = rig.probe->now) {
+        keep_waiting(&patience, "the relay to sleep in ioloop_start, with nothing to do", cause);
+        if (now < rig.probe->now && now < rig.probe->until)
+            patience.real_limit = new_patience().real_limit;
+    }
+    rig.probe->most_wakes = INT64_MAX;
+    if (rig.probe->has_spun)
+        note_slip(SLIP_RULE, "the relay to sleep when it has nothing to do", "a spin", cause);
+}
+
+int relay_ms(void) {
+    return (int)((rig.probe->until - CLOCK_START) / IOLOOP_MILLISECOND);
+}
+
+void pass_time(int ms) {
+    run_for(0, INT64_MAX, NOT_ASLEEP);
+    rig.probe->wakes = 0;
+    run_for(ms, 10 + 2 * (int64_t)ms, NOT_ASLEEP);
+    if (rig.probe->wakes > 5 + (int64_t)rig.wakes_per_second * ms / 1000)
+        note_slip(SLIP_RULE, format("it to wake at most %d times a second", rig.wakes_per_second),
+                  format("%d wakes in %d ms, with nothing to do", (int)rig.probe->wakes, ms),
+                  "a short timeout or periodic looks for work; wait for the event itself");
+}
+
+void leap_time(int ms) {
+    pass_time(0);
+    run_for(ms, 0, NOT_ASLEEP);
+}
+
+void await_sleep(const char *cause) {
+    run_for(0, INT64_MAX, cause);
+    if (!rig.holds_clock)
+        pass_time(1000);
+}
+
+int allowed_lateness(int limit_ms) {
+    return limit_ms == 0 ? 250 : limit_ms / 4 + 1000;
+}
+
+void expect_not_aborted(int fd, const char *cause) {
+    if (fd < 0 || net_readable(fd, 0))
+        expect_failed("the connection to be open until its time is up", "an earlier end", cause);
+}
+
+void expect_abort_in_time(int fd, enum side side, int since, int limit_ms) {
+    if (relay_ms() < since + limit_ms - 2) {
+        pass_time(since + limit_ms - 2 - relay_ms());
+        expect_not_aborted(fd, "the time is counted from too early, or is rounded down, or is in "
+                               "the wrong unit: the loop counts nanoseconds");
+    }
+    pass_time(since + limit_ms + allowed_lateness(limit_ms) - relay_ms());
+    AWAIT(
+        net_readable(fd, 0.01),
+        format("an abort after %d ms, or up to %d ms later", limit_ms, allowed_lateness(limit_ms)),
+        "the time is too long, or does not run in this case, or something starts it again");
+    expect_reset(fd, side, NULL);
+}
+
+/* ---- Output and descriptors ---- */
+
+static struct args output_lines(void) {
+    process_is_running(rig.relay);
+    return lines_of(rig.relay->out.data);
+}
+
+int count_lines(const char *line) {
+    struct args lines = output_lines();
+    int count = 0;
+    for (size_t i = 0; i < lines.count; i++)
+        count += strcmp(lines.items[i], line) == 0;
+    return count;
+}
+
+const char *stats_line(int open, int total, int64_t up, int64_t down) {
+    return format("stats open=%d total=%d up=%lld down=%lld", open, total, (long long)up,
+                  (long long)down);
+}
+
+/* Any line with just four numbers is taken for statistics. Returns NULL for another line. */
+static const char *as_stats(const char *line) {
+    long long numbers[5];
+    size_t count = 0;
+    for (char *rest = (char *)line; count < 5 && (rest = strpbrk(rest, "0123456789"));)
+        numbers[count++] = strtoll(rest, &rest, 10);
+    return count != 4 ? NULL
+                      : format("stats open=%lld total=%lld up=%lld down=%lld", numbers[0],
+                               numbers[1], numbers[2], numbers[3]);
+}
+
+struct args printed_stats(void) {
+    struct args lines = output_lines(), stats = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        if (as_stats(lines.items[i]))
+            args_add(&stats, as_stats(lines.items[i]));
+    }
+    return stats;
+}
+
+void await_stats(const char *line, const char *cause) {
+    size_t before = printed_stats().count;
+    struct args all = {0};
+    for (int i = 0; i < 5 && (all.count <= before || strcmp(all.items[all.count - 1], line) != 0);
+         i++) {
+        pass_time(1000);
+        all = printed_stats();
+    }
+    expect_text("the last statistics", all.count > before ? all.items[all.count - 1] : "", line,
+                cause);
+}
+
+/* If no line on standard error has the right start, any line but the reloader's counts. */
+int count_errors(void) {
+    process_is_running(rig.relay);
+    const char *text = format("\n%s", rig.relay->err.data);
+    int right = occurrences(text, "\nrelay: ");
+    int any = occurrences(text, "\n") - 1 - occurrences(text, "\nautoreload: ");
+    if (right == 0 && any > 0)
+        note_slip(SLIP_WORDING, "an error line that starts with \"relay: \"",
+                  lines_of(text).items[1], NULL);
+    return right > 0 ? right : any;
+}
+
+static void expect_named_lines(void) {
+    const char *listening = format("listening on 127.0.0.1:%d", rig.probe->port);
+    const char *named = "";
+    struct args lines = output_lines();
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i], *right = as_stats(line);
+        if (!right)
+            right = i > 0 && strcmp(line, "draining") == 0 ? line : listening;
+        named = format("%s\n", right);
+        if (strcmp(line, right) != 0)
+            note_slip(SLIP_WORDING, i == 0 ? listening : "only the task's lines, to the letter",
+                      line,
+                      "a word or the port (ntohs?) is wrong, or a note is not on standard error");
+    }
+    if (count_lines(listening) != rig.probe->runs || !ends_with(rig.relay->out.data, named))
+        note_slip(SLIP_WORDING, format("the line \"%s\", once in each run", listening),
+                  escaped(rig.relay->out.data, strnlen(rig.relay->out.data, 200)), NULL);
+    if (rig.probe->has_held_back_output)
+        note_slip(SLIP_WORDING, "each line to be flushed at once", "a line that was still in stdio",
+                  "call fflush after each line, or setvbuf once");
+}
+
+void expect_common_rules(void) {
+    expect_named_lines();
+    if (*rig.probe->broken_rule)
+        note_slip(SLIP_RULE, rig.probe->broken_rule, rig.probe->culprit,
+                  strstr(rig.probe->broken_rule, "signal")
+                      ? "let the handler only stop the loop, and do the rest in main"
+                      : "a socket lacks ioloop_prepare_fd, or the call waits in place of the loop");
+}
+
+/* A relay may keep a spare descriptor or two. */
+void expect_all_closed(const char *cause) {
+    struct patience patience = new_patience();
+    while (count_descriptors(rig.relay->pid) > rig.descriptors + 2 && tick(&patience))
+        continue;
+    long left = count_descriptors(rig.relay->pid) - rig.descriptors;
+    if (left > 2)
+        note_slip(SLIP_LEAK, "every descriptor that is finished with to be closed",
+                  format("%ld left open", left), cause);
 }
 
 /* ---- The relay ---- */
@@ -85,92 +284,101 @@ void save_settings(const char *text) {
     must(rename(temp_file("draft", text), temp_path(SETTINGS)) == 0, "rename");
 }
 
-void launch_relay(struct command command) {
-    const char *const *any_port = ARGS("0", SETTINGS);
-    command.program = command.program ? command.program : learner_program();
-    command.args = command.args ? command.args : any_port;
-    command.cwd = temp_dir();
-    raise_descriptor_limit();
-    rig.relay = process_start(command);
-    double limit = seconds_now() + scaled(PATIENCE);
-    while (!strchr(rig.relay->out.data, '\n')) {
-        expect_running(EXITS_EARLY);
-        if (seconds_now() > limit)
-            expect_failed("the line \"" LISTENING "PORT\"", "no line",
-                          "standard output is not flushed after the line");
-        sleep_seconds(0.001);
-    }
-    const char *line = lines_of(rig.relay->out.data).items[0];
-    expect_contains("its first line", line, LISTENING, "the first line must be the address");
-    rig.port = (int)strtol(line + strlen(LISTENING), NULL, 10);
-    expect_text("its first line", line, format(LISTENING "%d", rig.port), "it has extra text");
-    expect_between("the port that it prints", rig.port, 1, 65535, "ask getsockname for the port");
+static struct probe *map_new_probe(const char *path) {
+    int fd = open(path, O_RDWR | O_CREAT, 0600);
+    must(fd >= 0 && ftruncate(fd, sizeof(struct probe)) == 0, "make the probe's file");
+    struct probe *probe = mmap(NULL, sizeof *probe, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    must(probe != MAP_FAILED, "mmap");
+    close(fd);
+    probe->now = probe->until = CLOCK_START;
+    probe->most_wakes = INT64_MAX;
+    probe->compares_memory = !valgrind_is_on();
+    return probe;
 }
 
-void start_relay(struct times times, struct command command) {
+void spawn_relay(struct setup setup) {
+    static int count;
+    const char *path = temp_path(format("probe%d", count++));
+    rig.probe = map_new_probe(path);
+    rig.probe->faults = setup.faults;
+    rig.holds_clock = false;
+    rig.wakes_per_second = setup.max_descriptors ? 150 : 75;
+    raise_descriptor_limit();
+    rig.relay = process_start((struct command){
+        .program = setup.program ? setup.program : learner_program(),
+        .args = setup.args ? setup.args : ARGS("0", SETTINGS),
+        .env = ARGS(format(PROBE_FILE "=%s", path),
+                    setup.backend ? format("IOLOOP_BACKEND=%s", setup.backend) : NULL),
+        .cwd = temp_dir(),
+        .max_descriptors = setup.max_descriptors,
+        .ignored_signal = setup.has_sigpipe && !rig.stops_cleanly ? 0 : SIGPIPE});
+}
+
+void launch_relay(struct setup setup) {
+    spawn_relay(setup);
+    run_for(0, INT64_MAX,
+            "it refuses good settings (a time may be 0), or bind fails, or it blocks or spins");
+    expect_true(rig.probe->port > 0, "it to listen before it starts the loop", NULL);
+    rig.descriptors = count_descriptors(rig.relay->pid);
+}
+
+void start_relay(struct times times, struct setup setup) {
     rig.upstream = new_upstream();
     save_settings(settings_text(net_port(rig.upstream), times));
-    launch_relay(command);
+    launch_relay(setup);
 }
 
-/* SIGTERM belongs to a late step, but Valgrind reports nothing after SIGKILL. */
+void start_with_held_clock(struct times times) {
+    start_relay(times, PLAINLY);
+    rig.holds_clock = true;
+}
+
+/* With one limit it is accept that fails, and with the other it is socket. */
+void with_few_descriptors(void (*test)(struct setup limited)) {
+    for (long limit = 24; limit <= 25; limit++) {
+        expect_case("with at most %ld descriptors", limit);
+        test((struct setup){.max_descriptors = limit});
+    }
+}
+
+void inject(struct faults faults) {
+    pass_time(0);
+    rig.probe->faults = faults;
+}
+
+/* The half second is for a handler that only sets a flag, at which a periodic looks. */
+void expect_clean_stop(int signal, const char *stats, const char *cause) {
+    if (signal) {
+        pass_time(0);
+        process_signal(rig.relay, signal);
+    }
+    allow_time(500);
+    for (double limit = new_patience().real_limit; process_is_running(rig.relay);)
+        watchdog_tick(limit, "the relay to exit", cause);
+    expect_exit(rig.relay, 0, rig.relay->signal ? "the signal has no handler yet" : cause);
+    struct args all = printed_stats();
+    const char *last = all.count ? all.items[all.count - 1] : "no statistics";
+    if (stats ? strcmp(last, stats) != 0 : !starts_with(last, "stats open=0 "))
+        expect_failed(
+            format("a last line with %s", stats ? stats : "open=0"), last,
+            "it is printed before the connections are aborted, or one is counted wrongly");
+    expect_common_rules();
+    if (rig.probe->blocks > 0 || rig.probe->loop_is_open)
+        note_slip(SLIP_LEAK, "all that it allocated to be freed before it exits",
+                  rig.probe->blocks ? format("%d blocks or periodics left", (int)rig.probe->blocks)
+                                    : "no call of ioloop_close",
+                  NULL);
+}
+
+/* Valgrind reports nothing after SIGKILL. */
 void end_relay(void) {
-    expect_running("it must run until it gets a signal");
+    if (rig.stops_cleanly) {
+        expect_clean_stop(SIGTERM, NULL, "a connection that is over is still in its list");
+        return;
+    }
+    pass_time(0);
+    expect_common_rules();
     process_stop(rig.relay, valgrind_is_on() ? SIGTERM : SIGKILL);
-}
-
-const char *last_line(void) {
-    struct args lines = lines_of(rig.relay->out.data);
-    return lines.items[lines.count - 1];
-}
-
-void await_output(const char *text, int times, const char *cause) {
-    const char *expected = format("%s on standard output%s", escaped(text, strlen(text)),
-                                  times > 1 ? format(", %d times", times) : "");
-    double limit = seconds_now() + scaled(PATIENCE);
-    for (expect_running(cause); occurrences(rig.relay->out.data, text) < times;
-         expect_running(cause)) {
-        if (seconds_now() > limit)
-            expect_failed(expected, format("no more than this last line: %s", last_line()), cause);
-        sleep_seconds(0.001);
-    }
-}
-
-int count_errors(void) {
-    process_is_running(rig.relay);
-    return occurrences(format("\n%s", rig.relay->err.data), "\nrelay: ");
-}
-
-void expect_only_named_lines(void) {
-    process_is_running(rig.relay);
-    for (const char *line = rig.relay->out.data, *end; (end = strchr(line, '\n')); line = end + 1) {
-        if (!starts_with(line, LISTENING) && !starts_with(line, "stats open=") &&
-            !starts_with(line, "draining\n"))
-            expect_failed("only the task's lines on standard output",
-                          escaped(line, (size_t)(end - line)),
-                          "other messages belong on standard error");
-    }
-}
-
-/* Where there is no /proc to ask, a short wait stands in for the answer. */
-static bool is_asleep(void) {
-    char path[64], text[512] = "";
-    snprintf(path, sizeof path, "/proc/%ld/stat", (long)rig.relay->pid);
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        sleep_seconds(0.02);
-        return true;
-    }
-    const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
-    fclose(file);
-    return name_end && name_end[2] == 'S';
-}
-
-void await_sleep(const char *cause) {
-    double limit = seconds_now() + scaled(PATIENCE);
-    for (int looks = 0; (looks = is_asleep() ? looks + 1 : 0) < 3;)
-        keep_waiting_with(limit, "the relay to sleep, since it has nothing to do",
-                          "that it still spins", cause);
 }
 
 /* ---- Making connections ---- */
@@ -200,7 +408,7 @@ static bool is_writable(int fd, int milliseconds) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, milliseconds) > 0;
 }
 
-static int take_error(int fd) {
+static int socket_error(int fd) {
     int error = 0;
     must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
          "getsockopt");
@@ -208,10 +416,10 @@ static int take_error(int fd) {
 }
 
 int dial(const char *cause) {
-    int fd = begin_connect(rig.port), error = errno;
+    int fd = begin_connect(rig.probe->port), error = errno;
     if (fd >= 0) {
         AWAIT(is_writable(fd, 10), "a client's connect to succeed", cause);
-        error = take_error(fd);
+        error = socket_error(fd);
     }
     if (error != 0 && error != ECONNRESET)
         fail("a client's connect to succeed", strerror(error), cause);
@@ -238,6 +446,40 @@ struct link open_link(const char *cause) {
     return link_of(client, accept_upstream(cause));
 }
 
+void open_links(struct link *links, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        links[i] =
+            open_link(NOT_SERVED ", or an old socket was closed with its handler still added");
+    transfer(links, count, 10, 20, NOT_COPIED);
+}
+
+void lose_upstream(void) {
+    close(rig.upstream);
+    expect_reset(dial(NOT_SERVED), CLIENT, "a failed connect is ignored");
+}
+
+/* The upstream greets each client. One that has had its answer leaves, which frees descriptors. */
+void expect_served_or_reset(int *clients, size_t count, const char *cause) {
+    const char *expected = "each waiting client to be served or reset, once descriptors are free";
+    struct patience patience = new_patience();
+    for (size_t waiting = count; waiting > 0;) {
+        keep_waiting(&patience, expected, cause);
+        while (net_readable(rig.upstream, 0))
+            net_send_text(accept_upstream(NULL), "x");
+        for (size_t i = waiting; i-- > 0;) {
+            if (clients[i] >= 0 && !net_readable(clients[i], 0))
+                continue;
+            /* Valgrind imitates the limit: it lets accept succeed, and then closes the socket. */
+            if (recv(clients[i], &(char){0}, 1, 0) == 0 && !valgrind_is_on())
+                expect_failed(expected, "an ordinary end of the stream",
+                              "a client that cannot be served is closed without SO_LINGER");
+            net_reset(clients[i]);
+            clients[i] = clients[--waiting];
+            patience = new_patience();
+        }
+    }
+}
+
 static int blocker;
 
 bool can_block_upstream(void) {
@@ -255,10 +497,11 @@ void block_upstream(void) {
         skip("only on Linux can the check keep a connect pending");
     must(listen(rig.upstream, 0) == 0, "listen");
     blocker = net_connect(net_port(rig.upstream));
-    must(blocker >= 0 && net_readable(rig.upstream, scaled(PATIENCE)), "fill the queue");
+    must(blocker >= 0 && net_readable(rig.upstream, scaled(patience_seconds)), "fill the queue");
 }
 
 void unblock_upstream(void) {
+    patience_seconds = 20; /* the longer a connect has waited, the later the kernel tries again */
     close(accept_upstream(NULL));
     close(blocker);
     must(listen(rig.upstream, SOMAXCONN) == 0, "listen");
@@ -326,10 +569,10 @@ static size_t advance(struct link *link, enum side from, size_t goal, const char
 
 /* Stream number n is the one from side n % 2 of link n / 2. */
 void transfer(struct link *links, size_t count, size_t up, size_t down, const char *cause) {
-    size_t *goals = lasting(2 * count * sizeof *goals);
+    size_t *goals = arena_alloc(2 * count * sizeof *goals);
     for (size_t n = 0; n < 2 * count; n++)
         goals[n] = links[n / 2].sent[n % 2] + (n % 2 == CLIENT ? up : down);
-    for (double progress_at = seconds_now();;) {
+    for (struct patience patience = new_patience();;) {
         size_t moved = 0, late = SIZE_MAX;
         for (size_t n = 0; n < 2 * count; n++) {
             moved += advance(&links[n / 2], (enum side)(n % 2), goals[n], cause);
@@ -340,8 +583,8 @@ void transfer(struct link *links, size_t count, size_t up, size_t down, const ch
         struct link *link = &links[late / 2];
         enum side from = (enum side)(late % 2);
         if (moved > 0 || net_readable(link->fd[other(from)], 0.001))
-            progress_at = seconds_now();
-        else if (seconds_now() > progress_at + scaled(PATIENCE) || !process_is_running(rig.relay))
+            patience = new_patience();
+        else if (!tick(&patience) || !process_is_running(rig.relay))
             fail(all_bytes(link, from), format("%zu bytes, and no more", link->arrived[from]),
                  cause);
         sleep_seconds(0); /* which obeys an interruption */
@@ -385,10 +628,8 @@ void expect_end(int fd, enum side side, const char *cause) {
 void expect_reset(int fd, enum side side, const char *cause) {
     static char bytes[PATTERN_SIZE];
     const char *expected = format("%s to see a reset", name_of(side));
-    double limit = seconds_now() + scaled(PATIENCE);
     for (ssize_t size = 1; fd >= 0 && size > 0;) {
-        while (!net_readable(fd, 0.01))
-            keep_waiting(limit, expected, cause);
+        AWAIT(net_readable(fd, 0.01), expected, cause);
         if ((size = recv(fd, bytes, sizeof bytes, 0)) == 0)
             fail(expected, "an ordinary end of the stream",
                  "the socket is closed without SO_LINGER, or an error is taken for the "

@@ -1,25 +1,22 @@
-/* What the capstone's parts are made of. The check starts the relay, and plays both the clients and
- * the upstream. Every wait is for an event, and fails only after PATIENCE seconds without progress.
- * `cause` is the likely cause that a failure shows. */
+/* What the capstone's parts are made of. The check starts the relay, moves its clock, and plays
+ * both the clients and the upstream. `cause` is the likely cause that a failure shows. */
 #ifndef CAPSTONE_CHECK_RIG_H
 #define CAPSTONE_CHECK_RIG_H
 
+#include "check_probe.h"
 #include "part.h"
 
-#define PATIENCE 5.0
 #define SETTINGS "my settings.txt"
-#define LISTENING "listening on 127.0.0.1:"
 
 enum { KIB = 1024, MIB = 1024 * KIB, DAY_MS = 86400000 };
 
-/* Far more than the kernel's buffers hold between a sender and a receiver. */
-enum { FLOOD_SIZE = 96 * MIB };
+/* A time limit that starts again after MOST_MS ends later than the task allows. */
+enum { LIMIT_MS = 8300, MOST_MS = LIMIT_MS / 4 * 3 };
 
-#define AWAIT(condition, expected, cause)                                                          \
-    for (double await_limit = seconds_now() + scaled(PATIENCE); !(condition);)                     \
-    keep_waiting(await_limit, expected, cause)
-void keep_waiting(double limit, const char *expected, const char *cause);
-void keep_waiting_with(double limit, const char *expected, const char *seen, const char *cause);
+#define NOT_SERVED "the listener has no handler, or the relay waits for a byte before it connects"
+#define NOT_COPIED "one direction is not watched, or a call blocks the loop"
+
+enum side { CLIENT, UPSTREAM };
 
 /* ---- The relay ---- */
 
@@ -27,39 +24,85 @@ struct times {
     int idle_ms, stats_ms, drain_ms;
 };
 
+/* What is unusual about a start. */
+struct setup {
+    const char *program, *const *args, *backend;
+    long max_descriptors;
+    bool has_sigpipe; /* elsewhere it is ignored, so that only step 5 charges for that death */
+    struct faults faults;
+};
+
+#define NO_TIMES ((struct times){0})
+#define EACH_SECOND ((struct times){.stats_ms = 1000, .drain_ms = DAY_MS})
+#define PLAINLY ((struct setup){0})
+#define SHORT_MOVES ((struct setup){.faults.short_moves = true})
+
 extern struct rig {
     struct process *relay;
-    int port;     /* the relay's */
-    int upstream; /* the listening socket at which the relay is expected to connect */
+    struct probe *probe;
+    int upstream;         /* the listening socket at which the relay is expected to connect */
+    long descriptors;     /* how many the relay had open at its start */
+    int wakes_per_second; /* the most that it may make with nothing to do */
+    bool holds_clock;     /* only pass_time moves the relay's clock; false after a start */
+    bool is_about_bytes;  /* to lose a byte in this part costs the whole step */
+    bool stops_cleanly;   /* end_relay is expect_clean_stop, and not a kill */
 } rig;
 
 int new_upstream(void);
 const char *settings_text(int upstream_port, struct times times);
 void save_settings(const char *text); /* in one step, by a rename */
 
-/* Starts the relay on the settings as they are, and waits for its first line. `command` needs only
- * what is unusual. */
-void launch_relay(struct command command);
-void start_relay(struct times times, struct command command); /* with a new upstream */
+void spawn_relay(struct setup setup);                     /* on the settings as they are */
+void launch_relay(struct setup setup);                    /* and waits until it sleeps */
+void start_relay(struct times times, struct setup setup); /* the same, with a new upstream */
+void start_with_held_clock(struct times times);
+void with_few_descriptors(void (*test)(struct setup limited));
+void inject(struct faults faults);
 
-/* Expects that the relay is still running, and ends it. */
-void end_relay(void);
+/* These three also judge the rules that hold in every step. `stats` is the last line, or NULL. */
+void end_relay(void); /* which must still be running */
+void expect_clean_stop(int signal, const char *stats, const char *cause);
+void expect_common_rules(void);
 
-const char *last_line(void); /* of standard output */
-void await_output(const char *text, int times, const char *cause);
-int count_errors(void); /* the lines on standard error that start with "relay: " */
+/* ---- Time ---- */
 
-void expect_only_named_lines(void); /* on standard output, so far */
+/* A wait for an event fails after five real seconds. Unless the clock is held, up to five seconds
+ * pass for the relay too. */
+struct patience {
+    double real_limit;
+    int ms_left;
+};
 
-/* Waits until the relay sleeps in a system call. One that spins never does. */
+#define AWAIT(condition, expected, cause)                                                          \
+    for (struct patience awaiting = new_patience(); !(condition);)                                 \
+    keep_waiting(&awaiting, expected, cause)
+struct patience new_patience(void);
+void keep_waiting(struct patience *patience, const char *expected, const char *cause);
+
+int relay_ms(void);     /* the relay's clock, from its first start */
+void pass_time(int ms); /* and waits until the relay sleeps again */
+void leap_time(int ms); /* in one jump, so a relay that counts ticks may be late after it */
+
+/* Waits until the relay sleeps in its loop. Unless the clock is held, it must sleep for a second.
+ */
 void await_sleep(const char *cause);
+
+int allowed_lateness(int limit_ms);
+void expect_not_aborted(int fd, const char *cause);
+void expect_abort_in_time(int fd, enum side side, int since, int limit_ms);
+
+/* ---- Output and descriptors; wrong wording and a leak are slips ---- */
+
+const char *stats_line(int open, int total, int64_t up, int64_t down);
+struct args printed_stats(void); /* each as stats_line would write it */
+void await_stats(const char *line, const char *cause);
+int count_lines(const char *line);
+int count_errors(void);
+void expect_all_closed(const char *cause);
 
 /* ---- Connections ---- */
 
-enum side { CLIENT, UPSTREAM };
-
-/* The two sockets that the check has for one connection. Each sends a stream of bytes of its own.
- */
+/* The two sockets that the check has for one connection. Each sends bytes of its own. */
 struct link {
     int fd[2];
     size_t seed[2];
@@ -74,6 +117,9 @@ int dial(const char *cause);
 int accept_upstream(const char *cause);
 struct link link_of(int client, int upstream);
 struct link open_link(const char *cause);
+void open_links(struct link *links, size_t count); /* and sends 10 bytes up and 20 down each */
+void lose_upstream(void);                          /* and has one connect fail */
+void expect_served_or_reset(int *clients, size_t count, const char *cause);
 
 /* Sends at most this many more bytes, without waiting. Returns how many, or -1 after a reset. */
 long push(struct link *link, enum side from, size_t most);
@@ -96,5 +142,18 @@ void close_link_from(struct link *link, enum side first);
 bool can_block_upstream(void); /* if not, block_upstream skips the part */
 void block_upstream(void);
 void unblock_upstream(void);
+
+/* ---- The parts for steps 2 to 9 ---- */
+
+typedef void part_function(void);
+part_function both_ways, many, slow_connect, only_the_loop;
+part_function short_sends, back_pressure, flat_memory;
+part_function half_closes, end_comes_last, early_end, closes;
+part_function refused, resets, peer_has_gone, failed_calls, no_descriptors, back_ends;
+part_function idle, idle_states, busy;
+part_function stats, stats_beat, large_counts;
+part_function stops, stops_when_busy, frees;
+part_function reloads, drains, drains_when_full, drain_limit, called_off, bad_edit,
+    stops_while_draining, new_program;
 
 #endif

@@ -1,4 +1,4 @@
-/* What the exam's programs share. They run on the fake clock, so every time is exact. */
+/* What the programs in exam.md share. They run on the fake clock, so every time is exact. */
 #ifndef EXAM_H
 #define EXAM_H
 
@@ -29,7 +29,7 @@ static inline void put(int fd, const char *text) {
         printf("send: %s\n", errno == EPIPE ? "EPIPE" : "error");
 }
 
-static inline void take(int fd, size_t most) {
+static inline void receive(int fd, size_t most) {
     char bytes[100];
     ssize_t got = recv(fd, bytes, most, 0);
     printf("%zd [%.*s]\n", got, got > 0 ? (int)got : 0, bytes);

@@ -109,10 +109,16 @@ void release_until_it_ends(struct process *run) {
     WAIT_UNTIL(has_ended_after_release(run), "the program to end once it has its replies", NULL);
 }
 
+static bool has_stopped(const struct process *run) {
+    siginfo_t about = {0}; /* WNOWAIT leaves an exit for process_wait to find */
+    must(waitid(P_PID, (id_t)run->pid, &about, WSTOPPED | WEXITED | WNOWAIT | WNOHANG) == 0,
+         "waitid");
+    return about.si_pid != 0;
+}
+
 void suspend(struct process *run, int signal) {
     process_signal(run, signal);
-    siginfo_t about; /* WNOWAIT leaves an exit for process_wait to find */
-    must(waitid(P_PID, (id_t)run->pid, &about, WSTOPPED | WEXITED | WNOWAIT) == 0, "waitid");
+    WAIT_UNTIL(has_stopped(run), "the program to stop", NULL);
 }
 
 /* ---- Expectations ---- */

@@ -185,16 +185,16 @@ static const char *flat_memory_1gb(void) {
 
 /* The second URL's body comes while the first is withheld. The third URL starts only when the
  * second has ended, so its request shows that the whole body has been stored. */
-static void expect_early_body(struct command command, long size, bool fits) {
+static void expect_early_body(struct command command, bool fits) {
+    enum { SIZE = 12000000 };
     if (valgrind_is_on())
         skip("Valgrind needs TMPDIR itself, and is too slow for these bodies");
     int ends[2];
     must(pipe(ends) == 0, "pipe"); /* ulimit -f would apply to a file */
     command.output_fd = ends[1];
     struct server *server = server_start();
-    command.args =
-        ARGS("--parallel-max=2", server_url(server, "/hold"),
-             server_url(server, format("/bytes/%ld", size)), server_url(server, "/last"));
+    command.args = ARGS("--parallel-max=2", server_url(server, "/hold"),
+                        server_url(server, format("/bytes/%d", SIZE)), server_url(server, "/last"));
     struct process *run = process_start(command);
     close(ends[1]);
     server_await(server, fits ? 3 : 2, "a body that comes early belongs in the spool");
@@ -209,7 +209,7 @@ static void expect_early_body(struct command command, long size, bool fits) {
     char first[sizeof "/hold"];
     WAIT_UNTIL(net_readable(ends[0], 0.1), "the first body", NULL);
     must(read(ends[0], first, sizeof first) == sizeof first, "read");
-    expect_streamed_body(ends[0], (size_t)size);
+    expect_streamed_body(ends[0], SIZE);
     expect_success(run, "", NULL);
     if (!is_instrumented())
         expect_between("the peak memory in KiB", run->peak_kib, 1, LIMIT_KIB - 1,
@@ -217,20 +217,14 @@ static void expect_early_body(struct command command, long size, bool fits) {
 }
 
 static const char *no_room_to_spool(void) {
-    enum { SIZE = 12000000 };
     struct command usual = fetcher(NULL), no_folder = usual, small_files = usual;
-    expect_early_body(usual, SIZE, true);
+    expect_early_body(usual, true);
     expect_case("TMPDIR is missing");
     no_folder.env = ARGS(format("TMPDIR=%s", temp_path("absent")));
-    expect_early_body(no_folder, SIZE, false);
+    expect_early_body(no_folder, false);
     expect_case("ulimit -f ends the file in the middle of a block");
     small_files.max_file_size = 500000;
-    expect_early_body(small_files, SIZE, false);
-    return OK;
-}
-
-static const char *spool_cap(void) {
-    expect_early_body(fetcher(NULL), 256L * 1024 * 1024 + 1, false);
+    expect_early_body(small_files, false);
     return OK;
 }
 
@@ -262,8 +256,6 @@ const struct scenario limits[] = {
     {"flat-memory-1gb", "so do two of 1 GB", flat_memory_1gb, EVERY_STAGE(OK), .is_slow = true},
     {"no-room-to-spool", "with TMPDIR missing or full, a later body waits and is not lost",
      no_room_to_spool, .outcomes = {NULL, OK, OK}},
-    {"spool-cap", "so does one that would take the spool past 256 MiB", spool_cap,
-     .outcomes = {NULL, OK, OK}},
     {"file-size-limit", "output past ulimit -f is exit 23", file_size_limit,
      .outcomes = {OK, OK, OK}},
     {0},

@@ -192,19 +192,30 @@ static const char *nobody_reads(void) {
     return OK;
 }
 
+struct reader {
+    size_t piece;
+    bool in_write; /* the signal finds the writer's thread in the middle of a write */
+    bool interrupts_again;
+    struct full_pipe pipe;
+    struct process *run;
+    struct buffer taken;
+};
+
 /* The second body arrives while the first is withheld. The third request shows that it is whole. */
-static struct process *start_with_body_waiting(struct full_pipe full, int size, bool in_write) {
+static void start_with_body_waiting(struct reader *reader, int size) {
     struct server *server = server_start();
-    struct process *run =
-        start_into(full, fetcher(ARGS("--parallel-max=2", server_url(server, "/hold"),
-                                      server_url(server, format("/bytes/%d", size)),
-                                      server_url(server, "/empty"))));
+    reader->pipe = full_pipe(0);
+    reader->run =
+        start_into(reader->pipe, fetcher(ARGS("--parallel-max=2", server_url(server, "/hold"),
+                                              server_url(server, format("/bytes/%d", size)),
+                                              server_url(server, "/empty"))));
     server_await(server, 3, NULL);
-    if (in_write) {
-        server_release(server);
-        allow_time();
-    }
-    return run;
+    if (!reader->in_write)
+        return;
+    server_release(server);
+    while (reader->taken.size < reader->pipe.filler + PIECE_MAX)
+        read_piece(reader->pipe, &reader->taken, 4096);
+    allow_time();
 }
 
 /* For three seconds, each reader takes a page of its pipe at a time, or only a few bytes. */
@@ -212,21 +223,13 @@ static const char *slow_reader_after_ctrl_c(void) {
     enum { SIZE = 2000000, READS = 11 };
     if (valgrind_is_on())
         skip("one program dies with no chance to free anything");
-    struct reader {
-        size_t piece;
-        bool in_write, interrupts_again; /* in_write: the signal finds the writer's thread busy */
-        struct full_pipe pipe;
-        struct process *run;
-        struct buffer taken;
-    } readers[] = {{.piece = 4096},
-                   {.piece = 16},
-                   {.piece = 16, .interrupts_again = true},
-                   {.piece = 4096, .in_write = true}};
+    struct reader readers[] = {{.piece = 4096},
+                               {.piece = 16},
+                               {.piece = 16, .interrupts_again = true},
+                               {.piece = 4096, .in_write = true}};
     struct reader *end = readers + COUNT_OF(readers);
-    for (struct reader *reader = readers; reader < end; reader++) {
-        reader->pipe = full_pipe(0);
-        reader->run = start_with_body_waiting(reader->pipe, SIZE, reader->in_write);
-    }
+    for (struct reader *reader = readers; reader < end; reader++)
+        start_with_body_waiting(reader, SIZE);
     for (struct reader *reader = readers; reader < end; reader++)
         process_signal(reader->run, SIGINT);
     for (int n = 0; n < READS; n++, sleep_seconds(0.3)) {

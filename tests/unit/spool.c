@@ -67,7 +67,18 @@ static void the_file_follows_what_is_waiting(void) {
     spool_close(&spool);
 }
 
+static void it_is_full_just_before_its_limit(void) {
+    static const char block[SPOOL_BLOCK];
+    struct spool spool = {0};
+    struct spool_queue queue = {0};
+    while (!spool_is_full(&spool) && queue.count < SPOOL_MAX / SPOOL_BLOCK)
+        CHECK_EQUAL(spool_append(&spool, &queue, block, sizeof block), 0);
+    CHECK_EQUAL(file_size(&spool), 255L * 1024 * 1024);
+    spool_close(&spool);
+}
+
 int main(int argc, char **argv) {
     return RUN_TESTS(argc, argv, NULL, NULL, TEST(queues_keep_their_own_bytes_in_order),
-                     TEST(the_file_follows_what_is_waiting));
+                     TEST(the_file_follows_what_is_waiting),
+                     TEST(it_is_full_just_before_its_limit));
 }

@@ -30,9 +30,8 @@ void transfer_clock_rewind(int64_t time) {
     time_blocked = running_clock() - time;
 }
 
-/* With SA_NODEFER, a handler can raise its own signal. */
 static void set_handler(int number, void (*handler)(int)) {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_NODEFER};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
     sigaction(number, &action, NULL);
 }
@@ -42,7 +41,11 @@ static void on_ctrl_z(int number) {
     int error = errno;
     frozen_at = running_clock();
     set_handler(number, SIG_DFL);
-    raise(number); /* returns after `fg` */
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, number);
+    pthread_sigmask(SIG_UNBLOCK, &own, NULL); /* a signal is blocked during its own handler */
+    raise(number);                            /* returns after `fg` */
     time_suspended = ioloop_clock() - frozen_at;
     frozen_at = 0;
     set_handler(number, on_ctrl_z);

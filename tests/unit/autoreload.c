@@ -1,6 +1,6 @@
 /* What the reference's reloader does beyond the contract that lab 5's parts test: settling by the
- * clock, hooks, the listener and kept descriptors. The execv here notes the call and fails.
- * timespec_get and strcmp are replaced too, to set the date and to count comparisons. */
+ * clock, hooks, the listener and kept descriptors. Three of the reloader's calls come to the stubs
+ * here: execv fails, timespec_get gives the test's date, and strcmp counts comparisons. */
 #include "autoreload.h"
 #include "changes.h"
 #include "fake_time.h"
@@ -28,7 +28,7 @@ static struct timespec date; /* at 0, every change seems to have been made just 
 static size_t comparisons;
 static void (*inside_execv)(void);
 
-int execv(const char *path, char *const argv[]) {
+int stub_execv(const char *path, char *const argv[]) {
     CHECK(path[0] == '/' && argv == arguments);
     note_time(TEXT("execv"));
     if (inside_execv)
@@ -37,12 +37,12 @@ int execv(const char *path, char *const argv[]) {
     return -1;
 }
 
-int timespec_get(struct timespec *ts, int base) {
+int stub_timespec_get(struct timespec *ts, int base) {
     *ts = date;
     return base;
 }
 
-int strcmp(const char *s1, const char *s2) {
+int stub_strcmp(const char *s1, const char *s2) {
     comparisons++;
     size_t i = 0;
     while (s1[i] && s1[i] == s2[i])

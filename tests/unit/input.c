@@ -1,11 +1,11 @@
 /* ioloop_input, on each thing that standard input can be. */
-#define _GNU_SOURCE
 #include "handover.h"
 #include "ioloop_input.h"
 #include "on_the_loop.h"
-#include "terminal.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>

@@ -1,5 +1,6 @@
 /* What the back ends must do beyond the selector's contract, which lab 2's parts test: closed
- * descriptors, real hang-ups, crowds and real waits. Every back end must give the same answers. */
+ * descriptors, real hang-ups, crowds, real waits and standard input. Each must give the same
+ * answers. */
 #include "selector.h"
 #include "clock.h"
 #include "unit.h"
@@ -317,6 +318,50 @@ static void what_arrives_while_the_process_is_stopped_is_reported(void) {
     CHECK_EQUAL(status, 0);
 }
 
+/* ---- selector_prepare_fd on standard input ---- */
+
+static bool blocks(int fd) {
+    return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+}
+
+/* Makes `fd` both standard input and standard error, as a shell does with its terminal. */
+static void prepare_as_stdin(int fd, bool is_stderr_too) {
+    int input = dup(STDIN_FILENO), error = dup(STDERR_FILENO);
+    CHECK(dup2(fd, STDIN_FILENO) >= 0 && (!is_stderr_too || dup2(fd, STDERR_FILENO) >= 0));
+    CHECK_EQUAL(selector_prepare_fd(STDIN_FILENO), 0);
+    CHECK_EQUAL(fcntl(STDIN_FILENO, F_GETFD), 0); /* it stays open across an exec */
+    note(blocks(STDIN_FILENO) ? "blocks" : "does not block");
+    CHECK(!is_stderr_too || (blocks(STDERR_FILENO) && blocks(fd)));
+    CHECK(dup2(input, STDIN_FILENO) >= 0 && dup2(error, STDERR_FILENO) >= 0);
+    close(input);
+    close(error);
+}
+
+static void a_terminals_output_stays_blocking(void) {
+    int ends[2];
+    open_terminal(ends);
+    prepare_as_stdin(ends[0], true);
+    CHECK_TEXT(notes(), "does not block");
+    close_pair(ends);
+}
+
+static void so_does_a_sockets(void) {
+    int ends[2];
+    CHECK_EQUAL(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    prepare_as_stdin(ends[0], true);
+    CHECK_TEXT(notes(), "blocks");
+    close_pair(ends);
+}
+
+static void a_pipe_becomes_non_blocking(void) {
+    int ends[2];
+    CHECK_EQUAL(pipe(ends), 0);
+    prepare_as_stdin(ends[0], false);
+    CHECK_TEXT(notes(), "does not block");
+    close_pair(ends);
+    CHECK_FAILS(selector_prepare_fd(-1), EBADF);
+}
+
 int main(int argc, char **argv) {
     return RUN_TESTS(
         argc, argv, set_up, tear_down, TEST(the_back_end_is_the_one_asked_for),
@@ -327,5 +372,7 @@ int main(int argc, char **argv) {
         TEST(none_of_a_crowd_is_starved), TEST(a_wait_is_never_short),
         TEST(only_poll_rounds_up_to_a_millisecond), TEST(a_long_wait_does_not_overflow),
         TEST(one_wait_leaves_nothing_to_end_the_next), TEST(a_signal_ends_a_wait_and_is_no_error),
-        TEST(what_arrives_while_the_process_is_stopped_is_reported));
+        TEST(what_arrives_while_the_process_is_stopped_is_reported),
+        TEST(a_terminals_output_stays_blocking), TEST(so_does_a_sockets),
+        TEST(a_pipe_becomes_non_blocking));
 }

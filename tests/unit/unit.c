@@ -1,4 +1,5 @@
 /* Runs a list of tests under a watchdog, and gives them their tools. */
+#define _GNU_SOURCE /* for glibc to declare posix_openpt */
 #include "unit.h"
 
 #include "watchdog.h"
@@ -162,6 +163,13 @@ void close_pair(const int ends[2]) {
 
 void send_byte(int fd) {
     CHECK_EQUAL(write(fd, "x", 1), 1);
+}
+
+void open_terminal(int ends[2]) {
+    ends[1] = posix_openpt(O_RDWR | O_NOCTTY);
+    CHECK(ends[1] >= 0 && grantpt(ends[1]) == 0 && unlockpt(ends[1]) == 0);
+    const char *name = ptsname(ends[1]);
+    CHECK(name && (ends[0] = open(name, O_RDWR | O_NOCTTY)) >= 0);
 }
 
 static FILE *capture;

@@ -66,6 +66,9 @@ void open_pair(int ends[2]);
 void close_pair(const int ends[2]);
 void send_byte(int fd);
 
+/* ends[0] is a pseudo-terminal that a program reads. What is written to ends[1] is typed on it. */
+void open_terminal(int ends[2]);
+
 /* Sends standard error to a file, and later returns what was written. */
 void capture_stderr(void);
 const char *captured_stderr(void);

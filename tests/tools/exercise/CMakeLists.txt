@@ -4,7 +4,7 @@ include(recipes.cmake)
 
 # ---- What a check is linked with ----
 
-add_library(check_kit STATIC kit/part.c kit/in_order.c kit/no_hidden_parts.c)
+add_library(check_kit STATIC kit/part.c kit/in_order.c)
 target_include_directories(check_kit PUBLIC kit)
 target_link_libraries(check_kit PUBLIC harness_kit unit)
 

@@ -10,6 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The linker uses this empty list only for a check that has no hidden/check.c. */
+__attribute__((weak)) const struct part hidden_parts[] = {{0}};
+
 static char *program;
 static const char *verdict_folder; /* NULL outside the runner */
 static bool has_passed;

@@ -3,6 +3,7 @@
  * answers. */
 #include "selector.h"
 #include "clock.h"
+#include "kit.h"
 #include "unit.h"
 
 #include <fcntl.h>
@@ -13,7 +14,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -190,10 +190,7 @@ static void count_call(int fd, unsigned events, void *calls) {
 static void none_of_a_crowd_is_starved(void) {
     enum { CROWD = FD_SETSIZE + 200 };
     static int fds[CROWD], calls[CROWD];
-    struct rlimit limit;
-    CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    if (limit.rlim_cur < 2 * (rlim_t)CROWD &&
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){2 * (rlim_t)CROWD, limit.rlim_max}) < 0) {
+    if (raise_descriptor_limit() < 2L * CROWD) {
         skip_test("a crowd needs a higher ulimit -n");
         return;
     }

@@ -76,41 +76,12 @@ static struct workload workload_fetch(void) {
     return fetching(ARGS("--max-time", "3600"), tested_stage() == 1 ? "setsockopt" : "pread");
 }
 
-static struct workload workload_traced(void) {
-    struct workload workload = workload_fetch();
-    struct args env = {0};
-    args_add_all(&env, workload.command.env);
-    args_add(&env, "IOLOOP_TRACE=1");
-    workload.command.env = env.items;
-    return workload;
-}
-
-/* A silent server and a slow lookup. */
-static struct workload workload_deadline(void) {
-    struct script endless = {CHUNKED, .ending = THEN_STAY_OPEN};
-    struct script cut = {COUNTED, sizeof COUNTED - 10, .ending = THEN_STAY_OPEN};
-    struct workload workload = make(serve("127.0.0.1", endless), serve("slow-15.test", cut),
-                                    ARGS("--max-time", "0.01"), "socket");
-    workload.times_out = true;
-    return workload;
-}
-
-static struct workload workload_rounds(void) {
-    struct workload workload = fetching(ARGS("--every", "0.002", "--count", "3"), "pread");
-    workload.rounds = 3;
-    return workload;
-}
-
 static struct workload reloading(const char *edited, const char *reaches) {
     struct workload workload =
         fetching(ARGS("--every", "3600", "--autoreload", "--check-time", "0.003"), reaches);
     workload.rounds = 2;
     workload.edited = temp_path(edited);
     return workload;
-}
-
-static struct workload workload_edit(void) {
-    return reloading("urls", "execv");
 }
 
 static struct workload workload_rebuild(void) {
@@ -445,11 +416,6 @@ static void try_every_fault(struct sweep sweep) {
            *sweep.backend ? ", on " : "", sweep.backend);
 }
 
-static const char *quickly(struct workload workload) {
-    try_every_fault((struct sweep){workload, "", ONCE});
-    return OK;
-}
-
 static const char *thoroughly(struct workload workload) {
     const char *const *backends = tested_stage() == 1 ? ARGS("") : ARGS("epoll", "poll", "select");
     for (; *backends; backends++) {
@@ -462,27 +428,42 @@ static const char *thoroughly(struct workload workload) {
 /* ---- Scenarios ---- */
 
 static const char *quick(void) {
-    return quickly(tested_stage() == 5 ? workload_rebuild() : workload_fetch());
+    struct workload workload = tested_stage() == 5 ? workload_rebuild() : workload_fetch();
+    try_every_fault((struct sweep){workload, "", ONCE});
+    return OK;
 }
 
 static const char *fetch(void) {
     return thoroughly(workload_fetch());
 }
 
+/* A silent server and a slow lookup. */
 static const char *deadline(void) {
-    return thoroughly(workload_deadline());
+    struct script endless = {CHUNKED, .ending = THEN_STAY_OPEN};
+    struct script cut = {COUNTED, sizeof COUNTED - 10, .ending = THEN_STAY_OPEN};
+    struct workload workload = make(serve("127.0.0.1", endless), serve("slow-15.test", cut),
+                                    ARGS("--max-time", "0.01"), "socket");
+    workload.times_out = true;
+    return thoroughly(workload);
 }
 
 static const char *traced(void) {
-    return thoroughly(workload_traced());
+    struct workload workload = workload_fetch();
+    struct args env = {0};
+    args_add_all(&env, workload.command.env);
+    args_add(&env, "IOLOOP_TRACE=1");
+    workload.command.env = env.items;
+    return thoroughly(workload);
 }
 
 static const char *rounds(void) {
-    return thoroughly(workload_rounds());
+    struct workload workload = fetching(ARGS("--every", "0.002", "--count", "3"), "pread");
+    workload.rounds = 3;
+    return thoroughly(workload);
 }
 
 static const char *edit(void) {
-    return thoroughly(workload_edit());
+    return thoroughly(reloading("urls", "execv"));
 }
 
 static const char *rebuild(void) {

@@ -121,24 +121,16 @@ static const char *usage(void) {
     return OK;
 }
 
-static const char *bad_max_time(void) {
+/* A stage that has the option refuses the value, and an earlier one refuses the option. */
+static const char *bad_options(void) {
     for (const char *const *value = ARGS("1,5", "-1", "nan", "inf", "1s", ""); *value; value++)
         expect_refusal(ARGS("--max-time", *value), ARGS("max-time"));
-    return OK;
-}
-
-/* A stage that has the option refuses the value, and an earlier one refuses the option. */
-static const char *bad_later_options(void) {
     expect_refusal(ARGS("--parallel-max", "0"), ARGS("parallel-max"));
     expect_refusal(ARGS("--parallel-max", "2.5"), ARGS("parallel-max"));
     expect_refusal(ARGS("--every", "0"), ARGS("every"));
     expect_refusal(ARGS("--count", "-1", "--every", "1"), ARGS("count"));
     expect_refusal(ARGS("--check-time", "0", "--autoreload", "--every", "1"), ARGS("check-time"));
     expect_refusal(ARGS("--autoreload", "--every", "1", "--urls", "-"), ARGS("autoreload", "urls"));
-    return OK;
-}
-
-static const char *lone_options(void) {
     expect_refusal(ARGS("--autoreload"), ARGS("autoreload", "every"));
     if (is_ours()) {
         expect_refusal(ARGS("--count", "2"), ARGS("count"));
@@ -158,11 +150,7 @@ const struct scenario command_line[] = {
     {"help", "--help lists this stage's options and no others", help, EVERY_STAGE(OK)},
     {"version", "--version prints one", version, EVERY_STAGE(OK)},
     {"usage", "no URL, an unknown option or an unreadable list is exit 2", usage, EVERY_STAGE(OK)},
-    {"bad-max-time", "1,5 and -1 and nan are exit 2, naming the option", bad_max_time,
-     EVERY_STAGE(OK)},
-    {"bad-later-options", "so are --every 0, and --autoreload with --urls -", bad_later_options,
-     EVERY_STAGE(OK)},
-    {"lone-options", "so is an option without the one that it depends on", lone_options,
+    {"bad-options", "so is a bad value, or an option without one that it needs", bad_options,
      EVERY_STAGE(OK)},
     {0},
 };
@@ -211,17 +199,13 @@ static struct process *expect_refused(const char *address, int code) {
     return run;
 }
 
-static const char *bad_port(void) {
+static const char *bad_host_or_port(void) {
     int port = server_port(web());
+    expect_refused("http:///p", EXIT_BAD_URL);
+    expect_refused(url_at("", "/p"), EXIT_BAD_URL);
     expect_refused(format("http://127.0.0.1:%dx/", port), EXIT_BAD_URL);
     expect_refused(format("http://127.0.0.1:%d/", 65536 + port), EXIT_BAD_URL);
     expect_refused("http://127.0.0.1:65536/", EXIT_BAD_URL);
-    return OK;
-}
-
-static const char *no_host(void) {
-    expect_refused("http:///p", EXIT_BAD_URL);
-    expect_refused(url_at("", "/p"), EXIT_BAD_URL);
     return OK;
 }
 
@@ -335,8 +319,8 @@ const struct scenario urls[] = {
      EVERY_STAGE(OK)},
     {"ipv6", "http://[::1]:PORT/ connects, and Host keeps the brackets", ipv6, EVERY_STAGE(OK)},
     {"non-ascii", "bytes outside ASCII are percent-encoded, once", non_ascii, EVERY_STAGE(OK)},
-    {"bad-port", "80x and 65536 are exit 3, with nothing sent", bad_port, EVERY_STAGE(OK)},
-    {"no-host", "so is a URL without a host", no_host, EVERY_STAGE(OK)},
+    {"bad-host-or-port", "no host or a bad port is exit 3, and nothing is sent", bad_host_or_port,
+     EVERY_STAGE(OK)},
     {"control-characters", "so are a space, CR and LF, which are printed escaped",
      control_characters, EVERY_STAGE(OK)},
     {"long-url", "32 KiB is fetched, and a byte more is exit 3", long_url, EVERY_STAGE(OK)},

@@ -29,6 +29,7 @@ static void expect_body(const char *reply, const char *body) {
 static const char *content_length(void) {
     expect_body(COUNTED, "hello\n");
     expect_body(STATUS_LINE "cOnTeNt-LeNgTh:6\r\n\r\nhello\nand more", "hello\n");
+    expect_body("HTTP/1.1 204 No Content\r\n\r\n", "");
     expect_body(STATUS_LINE "Content-Length: 0\r\n\r\n", "");
     return OK;
 }
@@ -52,11 +53,6 @@ static const char *interim(void) {
     expect_body(
         "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" COUNTED,
         "hello\n");
-    return OK;
-}
-
-static const char *no_content(void) {
-    expect_body("HTTP/1.1 204 No Content\r\n\r\n", "");
     return OK;
 }
 
@@ -135,7 +131,6 @@ const struct scenario replies[] = {
     {"chunked", "chunks are decoded, less their extensions and trailers", chunked, EVERY_STAGE(OK)},
     {"until-close", "a body with no length ends at the close", until_close, EVERY_STAGE(OK)},
     {"interim", "1xx replies are skipped", interim, EVERY_STAGE(OK)},
-    {"no-content", "a 204 has no body", no_content, EVERY_STAGE(OK)},
     {"any-status", "404, 500 and 302 are printed, and are exit 0", any_status, EVERY_STAGE(OK)},
     {"nul-bytes", "a body may hold any byte", nul_bytes, EVERY_STAGE(OK)},
     {"split-anywhere", "a reply split at each byte in turn gives the same body", split_anywhere,
@@ -283,8 +278,9 @@ static struct process *run_with(const char *setting, const char *const *args) {
 
 /* Every way in which a socket becomes ready: connected, refused, data, close and reset. And none.
  */
-static const char *fetch_on(const char *backend) {
+static void fetch_on(const char *backend) {
     const char *setting = format("IOLOOP_BACKEND=%s", backend);
+    expect_case("%s", setting);
     const char *meeting = "/barrier/2";
     struct process *run = run_with(setting, ARGS(url(meeting), url(meeting), refusing_url(),
                                                  url("/until-close/300000"), url("/reset")));
@@ -295,36 +291,23 @@ static const char *fetch_on(const char *backend) {
     expect_number("the number of messages", occurrences(run->err.data, "\n"), 2, NULL);
     expect_failure(run_with(setting, ARGS("-m", "0.02", url("/hold"))), EXIT_TIMED_OUT, "",
                    "the wait must end at its timeout");
-    return OK;
 }
 
-static const char *on_select(void) {
-    return fetch_on("select");
-}
-
-static const char *on_poll(void) {
-    return fetch_on("poll");
-}
-
+static const char *backends(void) {
+    fetch_on("select");
+    fetch_on("poll");
 #ifdef __linux__
-#define NATIVE "epoll"
+    fetch_on("epoll");
 #else
-#define NATIVE "kqueue"
+    fetch_on("kqueue");
 #endif
-
-static const char *on_native(void) {
-    return fetch_on(NATIVE);
+    return OK;
 }
 
 static const char *unknown_backend(void) {
     struct process *run = run_with("IOLOOP_BACKEND=abacus", ARGS(url("/a")));
-    if (run->exit_code == 0) {
-        expect_success(run, "/a\n", NULL);
-        return "ignored";
-    }
-    expect_true(run->signal == 0 && run->err.size > 0 && server_connections(web()) == 0,
-                "a message and an exit, with nothing fetched", NULL);
-    return "refused";
+    expect_failure(run, EXIT_USAGE, "", "from stage 2 on, IOLOOP_BACKEND chooses the selector");
+    return OK;
 }
 
 static const char *trace(void) {
@@ -335,13 +318,10 @@ static const char *trace(void) {
 }
 
 const struct scenario environment[] = {
-    {"backend-select", "success, refusal, reset and timeout on select", on_select,
+    {"backends", "success, refusal, reset and timeout on each back end", backends,
      FROM_STAGE_2(OK)},
-    {"backend-poll", "the same on poll", on_poll, FROM_STAGE_2(OK)},
-    {"backend-" NATIVE, "the same on " NATIVE, on_native, FROM_STAGE_2(OK)},
     {"unknown-backend", "a back end that does not exist is not replaced by another",
-     unknown_backend, FROM_STAGE_2("refused"),
-     .cause = "from stage 2 on, IOLOOP_BACKEND chooses the selector"},
+     unknown_backend, FROM_STAGE_2(OK)},
     {"trace", "IOLOOP_TRACE=1 writes to standard error only", trace, FROM_STAGE_2("traces"),
      .cause = "from stage 2 on, IOLOOP_TRACE=1 shows each wait"},
     {0},

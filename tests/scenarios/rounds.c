@@ -67,19 +67,13 @@ static const char *stopped_between_rounds(void) {
     return OK;
 }
 
-static const char *stdin_every_round(void) {
-    struct command command = fetcher(ARGS("--every", "0.01", "--count", "2", "--urls", "-"));
-    command.input = copies_of_url("/a", 1);
-    expect_success(process_run(command), "/a\n/a\n", "read the list once, and keep it");
-    return OK;
-}
-
 static const char *rounds_leak_nothing(void) {
     struct command command =
-        fetcher(ARGS("--every", "0.001", "--count", "50", url("/a"), url("/b")));
+        fetcher(ARGS("--every", "0.001", "--count", "50", url("/a"), "--urls", "-"));
+    command.input = url("/b");
     command.max_descriptors = 32;
     expect_success(process_run(command), repeated("/a\n/b\n", 50),
-                   "a round leaves a descriptor open");
+                   "a round leaves a descriptor open, or reads the list again");
     return OK;
 }
 
@@ -183,8 +177,6 @@ const struct scenario rounds[] = {
     {"last-round-counts", "the exit code is the last round's", last_round_counts, FROM_STAGE_4(OK)},
     {"stopped-between-rounds", "each round is flushed, and SIGINT ends the wait for the next",
      stopped_between_rounds, FROM_STAGE_4(OK)},
-    {"stdin-every-round", "a list from standard input serves every round", stdin_every_round,
-     FROM_STAGE_4(OK)},
     {"rounds-leak-nothing", "50 rounds succeed under ulimit -n 32", rounds_leak_nothing,
      FROM_STAGE_4(OK)},
     {"default-limit", "under --every, --max-time is 30 by default", default_limit, FROM_STAGE_4(OK),

@@ -86,7 +86,7 @@ static void connect_signal(void) {
 static void sends(void) {
     for (int i = 0; i < 2; i++) {
         const struct fake_url *url = fetch_from((struct fake_host){0});
-        expect_whole_request(url, "send_request must send request_size bytes, and no more");
+        expect_whole_request(url, "send_request must send exactly request_size bytes");
         expect_number("transfer->sent", (long long)counted, (long long)url->host.request.size,
                       "pass each count from send to transfer_count_sent, once");
     }

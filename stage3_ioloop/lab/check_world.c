@@ -96,7 +96,7 @@ ioloop_timeout add_at(int64_t since_start, ioloop_callback *callback, const void
     ioloop_timeout handle = ioloop_add_timeout(loop, START + since_start, callback, (void *)arg);
     if (!handle)
         expect_failed("ioloop_add_timeout to return a handle", "0, which means failure",
-                      "it must keep any number of timeouts, and number them from 1");
+                      "it is not written yet, it has a limit, or its first handle is 0");
     return handle;
 }
 

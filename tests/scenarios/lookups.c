@@ -109,19 +109,19 @@ static const char *held_names(int count) {
 
 static const char *lookup_cap(void) {
     enum { CAP = 256 };
-    const char *list = temp_file("urls", held_names(CAP + 1)), *last = format("held%d.test", CAP);
-    struct process *run = START_WITH_LOOKUPS("--parallel-max=300", "-m", "0.3", "--urls", list);
-    expect_exit(run, EXIT_TIMED_OUT, "the limit must hold while a URL waits for a thread");
-    expect_number("the number of timeouts", occurrences(run->err.data, "timed out"), CAP + 1, NULL);
-    expect_true(!lookup_has_begun(last), "the last name to wait for a thread", NULL);
-    expect_case("with no time limit");
-    double since = seconds_now();
-    run = START_WITH_LOOKUPS("--parallel-max=300", "--urls", list);
-    WAIT_UNTIL(lookup_began(format("held%d.test", CAP - 1), since) > 0, "256 lookups", NULL);
+    const char *last = url_at("last.test", "/last");
+    const char *list = temp_file("urls", format("%s%s\n", held_names(CAP), last));
+    struct process *run = START_WITH_LOOKUPS("--parallel-max=300", "-m", "0.5", "--urls", list,
+                                             tested_stage() > 3 ? "--every=1" : NULL);
+    process_await_err(run, "timed out", CAP + (tested_stage() > 3), NULL);
     allow_time();
+    expect_true(!lookup_has_begun("last.test"), "the last name to wait for a thread", NULL);
+    if (tested_stage() > 3)
+        return "times out";
     lookups_release();
-    expect_success(run, repeated("/a\n", CAP + 1), "a thread that ends must serve the next name");
-    return OK;
+    expect_exit(run, EXIT_TIMED_OUT, NULL);
+    expect_text("the output", run->out.data, "/last\n", "the wait for a thread must not count");
+    return "waits";
 }
 
 static void expect_one_lookup(const char *name) {
@@ -172,8 +172,8 @@ const struct scenario lookups[] = {
     {"ctrl-c-in-lookup", "SIGINT ends the program while a lookup is still running",
      ctrl_c_in_lookup, EVERY_STAGE(OK)},
     {"one-thread", "waiting for a numeric address takes one thread", one_thread, EVERY_STAGE(OK)},
-    {"lookup-cap", "the 257th name waits for a thread, within its time limit", lookup_cap,
-     ON_STAGE(3, OK)},
+    {"lookup-cap", "256 names hang: what of the next, alone and in a monitor?", lookup_cap,
+     .outcomes = {NULL, NULL, "waits", "times out"}},
     {"shared-lookup", "two ports of one name need one lookup", shared_lookup, ON_STAGE(3, OK)},
     {"hanging-names", "40 names that hang cost no round and no line of the log", hanging_names,
      ON_STAGE(4, OK)},

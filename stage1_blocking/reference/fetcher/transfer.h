@@ -45,7 +45,7 @@ struct transfer {
     bool paused; /* its clock is stopped, because it is waiting for room */
     char *space; /* after transfer_may_read: where the owner would like the next recv, or NULL */
 
-    /* Only the transfer_ functions use the rest. */
+    /* The rest is for the transfer's own bookkeeping. */
     const struct options *options;
     const struct transfer_owner *owner;
     struct response response;

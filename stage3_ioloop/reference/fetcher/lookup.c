@@ -56,7 +56,7 @@ struct address {
 };
 
 struct lookup {
-    const struct url *url;
+    struct transfer *transfer;
     lookup_callback *callback;
     void *arg;
     struct query *query; /* NULL once answered */
@@ -67,6 +67,7 @@ struct lookup {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct query *queries; /* oldest first */
 static size_t thread_count;
+bool lookup_queue_is_timed;
 
 static void looked_up(void *arg);
 
@@ -137,7 +138,7 @@ static struct query *new_query(const struct transfer *transfer) {
     return NULL;
 }
 
-struct lookup *lookup_start(const struct transfer *transfer, lookup_callback *callback, void *arg) {
+struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg) {
     struct query **link = find_query(transfer->url.host);
     if (!*link)
         *link = new_query(transfer);
@@ -145,10 +146,15 @@ struct lookup *lookup_start(const struct transfer *transfer, lookup_callback *ca
     struct lookup *lookup = query ? malloc(sizeof *lookup) : NULL;
     if (!lookup)
         return NULL;
-    *lookup = (struct lookup){&transfer->url, callback, arg, .query = query};
+    *lookup = (struct lookup){transfer, callback, arg, .query = query};
     *query->last_link = lookup;
     query->last_link = &lookup->next;
     return lookup;
+}
+
+void lookup_restart_time_if_queued(struct lookup *lookup) {
+    if (lookup && lookup->query && !lookup->query->has_thread && !lookup_queue_is_timed)
+        lookup->transfer->started = transfer_clock();
 }
 
 static void leave_query(struct query *query, struct lookup *lookup) {
@@ -196,7 +202,8 @@ static void answer(struct query *query) {
         struct lookup *lookup = query->lookups;
         leave_query(query, lookup);
         struct failure failure = query->failure;
-        if (query->addresses && !(lookup->addresses = copy_addresses(query, lookup->url->port)))
+        const char *port = lookup->transfer->url.port;
+        if (query->addresses && !(lookup->addresses = copy_addresses(query, port)))
             failure = (struct failure){STATUS_NO_MEMORY, "out of memory", 0};
         lookup->callback(lookup->addresses ? &lookup->addresses->info : NULL, failure, lookup->arg);
     }
@@ -211,6 +218,8 @@ static void start_waiting_queries(void) {
             query = query->next;
         if (!query)
             return;
+        for (struct lookup *lookup = query->lookups; lookup; lookup = lookup->next)
+            lookup_restart_time_if_queued(lookup);
         int error = query->lookups ? start_thread(query) : ECANCELED;
         if (error) {
             query->failure = (struct failure){STATUS_LOOKUP, "host lookup failed", error};

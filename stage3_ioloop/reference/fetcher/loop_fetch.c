@@ -69,6 +69,7 @@ static void fetch_get(struct transfer *transfer, void *arg) {
 static void timed_out(void *arg) {
     struct fetch *fetch = arg;
     fetch->timeout = 0;
+    lookup_restart_time_if_queued(fetch->lookup);
     if (transfer_check_deadline(fetch->transfer, fetch->fd))
         fetch_finish(fetch->transfer);
     else if (!set_timeout(fetch))

@@ -24,7 +24,12 @@ struct lookup;
 
 /* Looks up the transfer's host. Returns NULL with errno set on failure: EAGAIN means that the
  * system refuses another thread. */
-struct lookup *lookup_start(const struct transfer *transfer, lookup_callback *callback, void *arg);
+struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg);
+
+/* A wait for a thread is not the server's fault, so the URL's time begins again. NULL is allowed. A
+ * program that must not be held up by names that hang sets the flag, and the wait then counts. */
+void lookup_restart_time_if_queued(struct lookup *lookup);
+extern bool lookup_queue_is_timed;
 
 /* Call it before the transfer ends. If the callback has not run, it never will. NULL is allowed. */
 void lookup_free(struct lookup *lookup);

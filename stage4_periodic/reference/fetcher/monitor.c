@@ -76,6 +76,7 @@ bool monitor_open(struct monitor *monitor) {
     }
     if (monitor->every && options->max_time == OPTION_NOT_GIVEN)
         options->max_time = DEFAULT_MAX_TIME;
+    lookup_queue_is_timed = monitor->every != 0; /* or one round could last as long as a lookup */
     monitor->scheduler.driver = &loop_driver;
     monitor->scheduler.arg = monitor;
     transfer_catch_stop_signals();

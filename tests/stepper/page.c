@@ -137,6 +137,21 @@ static void draws_the_true_share_asleep(void) {
     CHECK_SHOWS("#sentence", "tick blocks or works for 300");
 }
 
+/* A callback prints, sleeps for 300 ms and prints. The second line may be read before or after the
+ * callback's end has been recorded. */
+static void shows_output_on_each_side_of_a_sleep(void) {
+    open_page(INDEX, "");
+    for (int read_at = 301; read_at <= 303; read_at += 2) {
+        browser_run(format("var load = {work: 1, run: 1, kind: 'callback', function: 'load'};"
+                           "openMadeUp([[0, 'add', load], [1, 'run', load], [302, 'ran', load],"
+                           "  [2, 'output', {after: 1000, bytes: 'loading '}],"
+                           "  [%d, 'output', {after: 1000, bytes: 'loaded'}]])",
+                           read_at));
+        CHECK_PAGE("goToNamedStep('busy-load'); textAt('#output')", "loading ");
+        CHECK_PAGE("goToNamedStep('ran-load'); textAt('#output')", "loading loaded");
+    }
+}
+
 static void says_and_draws_the_drift(void) {
     const char *said = "problemsAtSteps(() => textAt('#sentence').includes('The drift is')).length";
     open_page(INDEX, "#drift");
@@ -151,14 +166,6 @@ static void says_and_draws_the_drift(void) {
 static void open_run_of(const char *program, const char *text) {
     run_tool("stepper", ARGS("--out", temp_path("run.html"), program, "1", text), NULL);
     open_page(temp_path("run.html"), "");
-}
-
-static void shows_output_on_each_side_of_a_sleep(void) {
-    open_run_of(bin_path("prints"), "pause");
-    browser_run("goToNamedStep('run-print_one')");
-    CHECK_PAGE("textAt('#output')", "1 pause\n");
-    browser_run("goToNamedStep('ran-print_one')");
-    CHECK_SHOWS("#output", "1 pause\nloaded\n");
 }
 
 static void shows_the_line_that_a_thread_ran(void) {

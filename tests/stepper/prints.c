@@ -3,14 +3,12 @@
  * A chain of COUNT callbacks. Each has TEXT as its label, and prints its number and TEXT, with no
  * fflush. With "stay", the loop then waits for ever. Otherwise the exit code is 7.
  *
- * Three values of TEXT make the callback do more:
- *     pause    it sleeps for 300 ms, and then prints "loaded"
+ * Two values of TEXT make the callback do more:
  *     signal   it is interrupted by SIGINT, whose handler stops the loop
  *     stale    it closes a watched pipe too soon, which ends a wait on epoll */
 #include "ioloop.h"
 #include "labels.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,8 +45,6 @@ static void leave_stale_entry(void *loop) {
 
 static void print_one(void *text) {
     printf("%ld %s\n", ++calls, (const char *)text);
-    if (strcmp(text, "pause") == 0 && poll(NULL, 0, 300) == 0)
-        puts("loaded");
     ioloop_label_next(text);
     if (strcmp(text, "signal") == 0 && signal(SIGINT, on_signal) != SIG_ERR)
         raise(SIGINT);

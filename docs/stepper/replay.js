@@ -28,9 +28,9 @@ function beatOf(added, parent) {
   if (Math.abs(gap - Math.round(gap)) > 1e-4) return (parent.beat ?? last.deadline) + delay;
 }
 
-/** How far a timeout is behind its beat, or 0 if that is too little to tell. @param {Entry} entry */
+/** How many whole milliseconds a timeout is behind its beat. @param {Entry} entry */
 function driftOf({ work: { added, beat = Infinity } }) {
-  return added.deadline - beat >= 1 ? added.deadline - beat : 0;
+  return added.deadline - beat >= 1 ? Math.round(added.deadline - beat) : 0;
 }
 
 /** Whether a wait's limit reaches a timeout's deadline. @param {LoopEvent} wait @param {Entry} entry */

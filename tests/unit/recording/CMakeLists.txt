@@ -15,7 +15,8 @@ target_link_libraries(random_run PRIVATE watched_recording fake_clock stage4_lib
 add_executable(recorded recorded.c)
 target_link_libraries(recorded PRIVATE stage4_library)
 
-add_executable(recorded_on_other recorded.c other_loop.c other_periodic.c
+add_executable(recorded_on_other recorded.c other_loop.c
+               "${IOLOOP_ROOT}/${IOLOOP_STAGE_4}/lab/answers/periodic.c"
                "${lab2}/answers/selector.c" "${lab2}/selector_given.c")
 target_include_directories(recorded_on_other PRIVATE "${lab2}")
 target_link_libraries(recorded_on_other PRIVATE stage4_library)

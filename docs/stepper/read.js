@@ -55,9 +55,9 @@ function eventsBeforeDamage(text) {
 }
 
 /**
- * The file counts in microseconds from any moment. `start` is the time of its first event.
+ * One event, as docs/recording.md describes it. What the file lacks becomes 0 or "". The file counts
+ * in microseconds from any moment, and `start` is the time of its first event.
  * @param {Record<string, unknown>} item @param {number} position @param {number} start
- * @returns {LoopEvent}
  */
 function readEvent(item, position, start) {
   const args = asObject(item.args);
@@ -65,14 +65,13 @@ function readEvent(item, position, start) {
   const sinceStart = (time) => Math.max(0, (asNumber(time) - start) / 1000);
   return {
     type: asText(args.event),
-    position,
+    position, // in the file, from 0
     time: sinceStart(args.after ?? item.ts),
-    arrived: sinceStart(item.ts),
+    arrived: sinceStart(item.ts), // when output was read
     thread: asNumber(item.tid),
-    turn: asNumber(args.turn),
+    turn: asNumber(args.turn), // 0 on a thread that has no loop
     work: asNumber(args.work),
     run: asNumber(args.run),
-    by: asNumber(args.by),
     replaces: asNumber(args.replaces),
     partOf: asNumber(args.part_of),
     kind: asText(args.kind),
@@ -86,14 +85,14 @@ function readEvent(item, position, start) {
     events: asNumber(args.events),
     deadline: args.deadline === null ? Infinity : (asNumber(args.deadline) - start) / 1000,
     interval: asNumber(args.interval) / 1000,
-    limit: args.timeout === null ? Infinity : asNumber(args.timeout) / 1000,
-    reason: asText(args.reason) || asText(args.cause),
-    ready: asList(args.ready).map((pair) => asList(pair).map(asNumber)),
+    limit: args.timeout === null ? Infinity : asNumber(args.timeout) / 1000, // of a wait
+    reason: asText(args.reason) || asText(args.cause), // for a wait's limit, or for its end
+    ready: asList(args.ready).map((pair) => asList(pair).map(asNumber)), // a descriptor and its events
     hasByte: Boolean(args.has_byte),
-    text: asText(args.error) || asText(args.text),
+    text: asText(args.error) || asText(args.text), // an error, a note or output
     isNewProcess: Boolean(args.new_process),
     lacksSource: Boolean(args.no_source),
-    code: asNumber(args.code),
+    code: asNumber(args.code), // the exit code
   };
 }
 

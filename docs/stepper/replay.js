@@ -56,51 +56,33 @@ class Replayer {
   hasByte = false;
   isOver = false;
 
+  /** @type {Map<string, (event: LoopEvent) => unknown>} What to do for each type of event. */
+  methods = new Map([
+    ["add", this.add],
+    ["change", this.change],
+    ["label", this.relabel],
+    ["remove", this.remove],
+    ["run", this.run],
+    ["ran", this.ran],
+    ["wait", this.beginWait],
+    ["woke", this.endWait],
+    ["turn", this.endTurn],
+    ["waker", this.setWaker],
+    ["start", this.startOrReturn],
+    ["return", this.startOrReturn],
+    ["close", this.closeSelector],
+    ["close loop", this.forgetAll],
+    ["exec", this.forgetAll],
+    ["output", this.print],
+  ]);
+
   /** @param {LoopEvent} event */
   follow(event) {
     if (event.turn || event.type === "recording") this.loopThread = event.thread;
     this.noticeDelay(event);
-    switch (event.type) {
-      case "add":
-        return this.add(event);
-      case "change":
-        return this.change(event);
-      case "label":
-        return this.relabel(event);
-      case "remove":
-        return this.remove(event);
-      case "run":
-        return this.run(event);
-      case "ran":
-        return this.ran(event);
-      case "wait":
-        return this.beginWait(event);
-      case "woke":
-        return this.endWait(event);
-      case "turn":
-        return this.endTurn();
-      case "waker":
-        return this.setWaker(event);
-      case "stop":
-        this.wakerCause = this.step(event);
-        return;
-      case "start":
-      case "return":
-        return this.startOrReturn(event);
-      case "close":
-        return this.closeSelector(event);
-      case "close loop":
-      case "exec":
-        return this.forgetAll(event);
-      case "output":
-        return this.print(event);
-      case "recording":
-      case "note":
-      case "full":
-      case "exit":
-        this.step(event);
-        return;
-    }
+    if (event.type === "stop") this.wakerCause = this.step(event);
+    else if (["recording", "note", "full", "exit"].includes(event.type)) this.step(event);
+    else this.methods.get(event.type)?.call(this, event);
   }
 
   // ---- Steps and entries ----

@@ -1,40 +1,7 @@
 // The shapes of the data that the other files share. There is no code here.
 // Every time is in milliseconds since the recording began.
 
-/**
- * One event of a recording, as docs/recording.md describes it. What the file lacks is 0 or "".
- * @typedef {object} LoopEvent
- * @property {string} type
- * @property {number} position  its place in the file, from 0
- * @property {number} time
- * @property {number} thread
- * @property {number} turn      0 on a thread that has no loop
- * @property {number} work
- * @property {number} run
- * @property {number} by
- * @property {number} replaces
- * @property {number} partOf
- * @property {string} kind
- * @property {string} name
- * @property {string} label
- * @property {string} file
- * @property {number} line
- * @property {string} role
- * @property {string} selector
- * @property {number} fd
- * @property {number} events
- * @property {number} deadline  Infinity for never
- * @property {number} interval
- * @property {number} limit     of a wait; Infinity for none
- * @property {string} reason    for a wait's limit, or for its end
- * @property {number[][]} ready pairs of a descriptor and its events
- * @property {boolean} hasByte
- * @property {string} text      output, a note, or an error message
- * @property {boolean} isNewProcess
- * @property {boolean} lacksSource
- * @property {number} arrived   when output was read
- * @property {number} code      the exit code
- */
+/** @typedef {ReturnType<typeof readEvent>} LoopEvent */
 
 /**
  * @typedef {object} Recording

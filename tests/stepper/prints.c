@@ -46,7 +46,8 @@ static void leave_stale_entry(void *loop) {
 static void print_one(void *text) {
     printf("%ld %s\n", ++calls, (const char *)text);
     ioloop_label_next(text);
-    if (strcmp(text, "signal") == 0 && signal(SIGINT, on_signal) != SIG_ERR)
+    if (strcmp(text, "signal") == 0 &&
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL) == 0)
         raise(SIGINT);
     else if (strcmp(text, "stale") == 0)
         ioloop_add_callback(ioloop_instance(), leave_stale_entry, ioloop_instance());

@@ -21,6 +21,7 @@ enum {
     NO_LOOP_YET = 16, /* each thread calls ioloop_instance */
     ONE_SIGNAL = 32,  /* its handler stops the loop */
     LATE_SIGNAL = 64, /* the same, in a first run that a callback stops */
+    NEAR = 128,       /* a timeout is 1 ns away, and that is for ever in a scene */
 };
 
 enum { MANY = 70 }; /* enough to make an array grow */
@@ -157,8 +158,8 @@ static void play_scripts(void) {
     own->loop = loop = ioloop_instance();
     expect_that(loop, "ioloop_instance to make a loop", "NULL",
                 "the earlier steps must pass first");
-    if (extras & DISTANT)
-        add_at(DAY, note_text, "never");
+    if (extras & (DISTANT | NEAR))
+        add_at(extras & NEAR ? 1 - START : DAY, note_text, "never");
     if (extras & OWN_WORK) {
         callbacks_left += 2;
         add_own(NULL);
@@ -233,6 +234,7 @@ void shared_queue(void) {
 void no_lost_wake(void) {
     play(adding, "a thread adds two callbacks, and a third when those have run", 3, "aawa", "", 0);
     play(adding, "a thread adds callbacks, and a timeout is a day away", 2, "awaawa", "", DISTANT);
+    play(adding, "a thread adds a callback, and a timeout is 1 ns away", 2, "a", "", NEAR);
     play(adding, "a thread adds callbacks, and so does the loop's own", 2, "nwa", "", OWN_WORK);
     play(adding, "a thread adds callbacks as the loop stops and starts again", 2, "eawa", "", 0);
 }
@@ -259,6 +261,7 @@ void signalled(void) {
 void no_lost_stop(void) {
     play(stopping, "a thread stops the loop, in each of two runs", 2, "srs", "", 0);
     play(stopping, "a thread adds and stops, and a timeout is a day away", 2, "as", "", DISTANT);
+    play(stopping, "a thread stops the loop, and a timeout is 1 ns away", 2, "s", "", NEAR);
     play(stopping, "a thread stops the loop, and adds for the next run", 2, "awsawa", "", 0);
     play(stopping, "one thread stops the loop as another adds a callback", 2, "s", "a", 0);
 }

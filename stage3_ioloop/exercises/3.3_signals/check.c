@@ -83,10 +83,6 @@ static void send_first(void) {
     send_signal(SIGUSR1);
 }
 
-static void send_second(void) {
-    send_signal(SIGUSR2);
-}
-
 static void add_hang_up(void) {
     add(SIGHUP);
 }
@@ -140,7 +136,7 @@ static void in_a_callback(void) {
     run_loop();
     expect_number("the calls", calls[SIGUSR1], 2, cause);
     in_next_callback = send_first;
-    send_second();
+    send_signal(SIGUSR2);
     run_loop();
     expect_number("the calls", calls[SIGUSR1], 3, cause);
     end();
@@ -186,7 +182,7 @@ static void signal_in_close(void) {
     signals_close();
     explore_signal(NULL);
     begin();
-    send_second();
+    send_signal(SIGUSR2);
     run_loop();
     expect_number("the calls for that signal, after a new signals_add,", calls[SIGUSR1], 0,
                   "clear the flags after giving the actions back");
@@ -213,7 +209,7 @@ static void flood(void) {
     begin();
     for (int i = 0; i < FLOOD; i++)
         send_first();
-    send_second();
+    send_signal(SIGUSR2);
     run_loop();
     expect_between("the calls for the flood", calls[SIGUSR1], 1, FLOOD,
                    "a count of the signals has overflowed");
@@ -248,7 +244,9 @@ static void set_earlier_actions(void) {
          "sigaction");
 }
 
-static void expect_nothing_left(void) {
+/* Calls signals_close, which must leave nothing behind. */
+static void expect_clean_close(void) {
+    signals_close();
     const char *cause = "sigaction gives the old action: keep all of it, for each signal";
     struct sigaction action = action_of(SIGUSR2);
     expect_true(action_of(SIGUSR1).sa_handler == SIG_IGN, "an ignored signal to be ignored again",
@@ -268,29 +266,26 @@ static void expect_action_back(int number) {
     expect_case("signal %d is ignored, then added, and then signals_close is called", number);
     must(signal(number, SIG_IGN) != SIG_ERR, "signal");
     add(number);
-    signals_close();
+    expect_clean_close();
     expect_true(action_of(number).sa_handler == SIG_IGN, "the signal to be ignored again",
                 "signals_close must go through every number from 1 to 64");
-    expect_nothing_left();
 }
 
 static void tidy(void) {
     set_earlier_actions();
     open_checked_loop();
     expect_case("signals_close comes before any signals_add");
-    signals_close();
-    expect_nothing_left();
+    expect_clean_close();
     for (int round = 1; round <= 2; round++) {
         expect_case("round %d of adding and closing", round);
         begin();
-        send_second();
+        send_signal(SIGUSR2);
         run_loop();
         expect_number("the calls", calls[SIGUSR2], 1, "after signals_close, start afresh");
         for (int fd = 3; fd < 100; fd++)
             expect_true(fcntl(fd, F_GETFD) != 0, "every descriptor to be close-on-exec",
                         "call ioloop_prepare_fd on both ends");
-        signals_close();
-        expect_nothing_left();
+        expect_clean_close();
     }
     expect_action_back(SIGHUP); /* the lowest number */
     expect_action_back(highest_signal());
@@ -307,8 +302,7 @@ static void tidy(void) {
     int ends[2];
     open_pair(ends);
     descriptors += 2;
-    signals_close();
-    expect_nothing_left();
+    expect_clean_close();
     close_pair(ends);
     close_loop();
 }
@@ -334,7 +328,7 @@ static void forgets(void) {
     send_first();
     signals_close();
     begin();
-    send_second();
+    send_signal(SIGUSR2);
     run_loop();
     expect_number("the calls for a signal from before signals_close", calls[SIGUSR1], 0,
                   "its flag was left set");
@@ -348,7 +342,7 @@ static void forgets(void) {
     begin();
     in_next_callback = signals_close;
     send_first();
-    send_second();
+    send_signal(SIGUSR2);
     run_loop();
     expect_number("the calls for two signals, when the first callback calls signals_close,",
                   calls[SIGUSR1] + calls[SIGUSR2], 1,
@@ -377,8 +371,7 @@ static void failures(void) {
     open_checked_loop();
     expect_case("pipe fails");
     add_with_no_pipe();
-    signals_close();
-    expect_nothing_left();
+    expect_clean_close();
 
     expect_case("pipe fails, and signals_add is tried again");
     add_with_no_pipe();
@@ -387,14 +380,12 @@ static void failures(void) {
     run_loop();
     expect_number("the calls", calls[SIGUSR1], 1,
                   "after the failure, it thinks that it has a pipe");
-    signals_close();
-    expect_nothing_left();
+    expect_clean_close();
 
     expect_case("SIGKILL is added, which no program may catch");
     expect_errno("signals_add", signals_add(loop, SIGKILL, count_call, NULL) == -1, EINVAL,
                  "look at what sigaction returns");
-    signals_close();
-    expect_nothing_left();
+    expect_clean_close();
     begin();
     expect_errno("signals_add", signals_add(loop, SIGKILL, count_call, NULL) == -1, EINVAL,
                  "look at what sigaction returns");

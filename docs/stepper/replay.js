@@ -301,7 +301,10 @@ function replayOf(recording) {
   for (const event of recording.events) replayer.follow(event);
   const { steps, entries, output } = replayer;
   const hasLoop = recording.events.some((event) => event.type === "open loop");
-  return { recording, steps, entries, output, hasLoop };
+  // Unless the program ends in a wait or a run, its way from the last event to its exit is left out.
+  const isCut = steps.at(-1)?.wait ?? steps.at(-1)?.running;
+  const timed = recording.events.filter(({ type }) => isCut || !["output", "exit"].includes(type));
+  return { recording, steps, entries, output, hasLoop, length: timed.at(-1)?.time || 1 };
 }
 
 /**

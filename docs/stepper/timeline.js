@@ -13,11 +13,8 @@ const percentage = new Intl.NumberFormat("en", { style: "percent", maximumFracti
 
 /** @typedef {{index: number, from: number, to: number}} Block  `index` is the step to show. */
 
-/** @param {Replay} replay */
-const lengthOf = (replay) => replay.steps.at(-1)?.event.time || 1;
-
 /** @param {Replay} replay @param {number} time */
-const placeOf = (replay, time) => Math.min(time / lengthOf(replay), 1) * COLUMNS;
+const placeOf = (replay, time) => Math.min(time / replay.length, 1) * COLUMNS;
 
 /** @param {number} left @param {number} width @param {number} height @param {number} bottom */
 const barPath = (left, width, height, bottom = FLOOR) =>
@@ -119,7 +116,7 @@ function drawTimeline(replay) {
   fill("asleep-key", `asleep ${percentage.format(Math.max(0, 1 - awake))}`);
   drawBlocks(replay);
   drawDrift(replay);
-  fill("ticks", ...roundTimes(lengthOf(replay)).map((time) => makeTick(replay, time)));
+  fill("ticks", ...roundTimes(replay.length).map((time) => makeTick(replay, time)));
 }
 
 /** @param {Replay} replay @param {Trail} [trail] */
@@ -142,7 +139,7 @@ function drawPlayhead(replay, index, hidesFuture) {
  * @param {Replay} replay @param {number} fraction from 0 at the left to 1 at the right
  */
 function stepAtFraction(replay, fraction) {
-  const time = fraction * lengthOf(replay);
+  const time = fraction * replay.length;
   /** @param {Block[]} spans */
   const nearest = (spans) =>
     spans

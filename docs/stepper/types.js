@@ -73,6 +73,7 @@
  * @property {Entry[]} entries
  * @property {{step: number, text: string}[]} output
  * @property {boolean} hasLoop  false for a program that uses only a selector
+ * @property {number} length    of the timeline
  */
 
 /** @typedef {{queue: Entry[], timeouts: Entry[], handlers: Entry[]}} State */

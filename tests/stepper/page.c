@@ -135,6 +135,9 @@ static void draws_the_true_share_asleep(void) {
     browser_press("Home");
     browser_click("#longest", 0.5);
     CHECK_SHOWS("#sentence", "tick blocks or works for 300");
+    browser_run("openMadeUp([[0, 'wait', {timeout: null}], [99, 'woke'], [100, 'close loop'],"
+                "            [200, 'exit']])"); /* such as a leak check at exit */
+    CHECK_SHOWS(".key", "asleep 99%");
 }
 
 /* A callback prints, sleeps for 300 ms and prints. The second line may be read before or after the

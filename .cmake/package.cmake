@@ -20,7 +20,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # The public headers are copied to a folder of their own. A stage's folder on a user's include path
-# would bring clock.h and task.h with it, which may be the names of the user's files.
+# would bring clock.h and grow.h with it, which may be the names of the user's files.
 set(include "${IOLOOP_BUILD}/include")
 file(MAKE_DIRECTORY "${include}/ioloop")
 set(headers ${sources})

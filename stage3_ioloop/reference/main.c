@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
     options_init(&options, "Fetch the URLs all at once on an event loop, and print the bodies.",
                  "--summary -m 2 http://localhost:8000/a http://localhost:8000/b");
     scheduler_add_option(&scheduler, &options);
-    transfer_catch_stop_signals();
+    transfer_catch_stop_signals(); /* Ctrl-Z; signals_open_loop catches Ctrl-C */
 
     struct ioloop *loop = NULL;
     if (options_read(&options, argc, argv)) {

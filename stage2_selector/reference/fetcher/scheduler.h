@@ -1,5 +1,5 @@
-/* The scheduler decides when each URL of a round starts. It does no waiting and no printing. All
- * its calls are for one thread. */
+/* The scheduler decides when each URL starts. A round is one fetch of every URL. The scheduler does
+ * no waiting and no printing, and all its calls are for one thread. */
 #ifndef SCHEDULER_H
 #define SCHEDULER_H
 

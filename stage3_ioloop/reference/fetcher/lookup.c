@@ -36,12 +36,12 @@ struct query {
 
     /* Use these only while holding the lock. */
     struct ioloop *loop; /* NULL once the loop is closing, and then the thread frees the query */
-    bool posted;
+    bool callback_added;
 
     /* Only the loop's thread uses these. */
     bool has_thread;
     pthread_t thread;
-    struct lookup *lookups, **last_link; /* those that wait for the answer, oldest first */
+    struct lookup *lookups, **last_link; /* waiting for the answer, oldest first */
     struct query *next;
 };
 
@@ -79,18 +79,18 @@ static void free_query(struct query *query) {
 
 /* ---- On the query's thread ---- */
 
-/* Returns false if the loop has gone. If there is no memory for the callback, it tries again until
+/* Returns false if the loop has gone. If there is no memory for the callback, tries again until
  * there is. This thread has no other way to reach the loop, and the fetch would wait for ever. */
-static bool post(struct query *query) {
+static bool add_looked_up(struct query *query) {
     for (;;) {
         pthread_mutex_lock(&lock);
         struct ioloop *loop = query->loop;
         ioloop_label_next(query->label);
-        bool posted = loop && ioloop_add_callback(loop, looked_up, query) == 0;
-        query->posted = posted;
+        bool added = loop && ioloop_add_callback(loop, looked_up, query) == 0;
+        query->callback_added = added;
         pthread_mutex_unlock(&lock);
-        if (posted || !loop)
-            return posted;
+        if (added || !loop)
+            return added;
         nanosleep(&(struct timespec){.tv_nsec = 10 * MILLISECOND}, NULL);
     }
 }
@@ -99,7 +99,7 @@ static void *look_up(void *arg) {
     struct query *query = arg;
     ioloop_note(query->label, "looks up the name");
     query->failure = resolve(query->url.host, query->url.port, 0, &query->addresses);
-    if (!post(query))
+    if (!add_looked_up(query))
         free_query(query);
     return NULL;
 }
@@ -230,7 +230,7 @@ static void start_waiting_queries(void) {
 
 static void looked_up(void *arg) {
     struct query *query = arg;
-    pthread_join(query->thread, NULL); /* it has only to return, so this is no real wait */
+    pthread_join(query->thread, NULL); /* the thread is about to end, so this is quick */
     answer(query);
     thread_count--; /* only now, so that a query made by a callback cannot jump the queue */
     start_waiting_queries();
@@ -247,10 +247,10 @@ void lookup_shutdown(void) {
         pthread_t thread = query->thread;
         pthread_mutex_lock(&lock);
         query->loop = NULL;
-        bool posted = query->posted;
+        bool callback_added = query->callback_added;
         pthread_mutex_unlock(&lock);
 
-        if (posted) { /* its callback is in the queue, and will now never run */
+        if (callback_added) { /* looked_up is in the queue, and will now never run */
             pthread_join(thread, NULL);
             free_query(query);
         } else {

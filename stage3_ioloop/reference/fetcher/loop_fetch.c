@@ -1,5 +1,5 @@
-/* Stage 2's chain, moved onto the loop. It now uses all three kinds of work: a callback brings the
- * addresses, handlers drive the socket, and a timeout can end it at any link.
+/* Stage 2's chain, moved onto the loop. A callback brings the addresses, handlers drive the socket,
+ * and a timeout can end the fetch at any point.
  *
  *     fetch_get -> resolved -> connected -> writable -> readable -> fetch_finish
  *         `-------------------------- timed_out ----------------------^

@@ -26,8 +26,8 @@ struct lookup;
  * system refuses another thread. */
 struct lookup *lookup_start(struct transfer *transfer, lookup_callback *callback, void *arg);
 
-/* A wait for a thread is not the server's fault, so the URL's time begins again. NULL is allowed. A
- * program that must not be held up by names that hang sets the flag, and the wait then counts. */
+/* A wait for a thread is not the server's fault, so the URL's time begins again. NULL is allowed.
+ * If lookup_queue_is_timed is set, this does nothing, and the wait counts towards --max-time. */
 void lookup_restart_time_if_queued(struct lookup *lookup);
 extern bool lookup_queue_is_timed;
 
@@ -38,7 +38,7 @@ void lookup_free(struct lookup *lookup);
  * before ioloop_close. */
 void lookup_shutdown(void);
 
-/* ---- So do writes to a slow reader (writer.c) ---- */
+/* ---- A write to a slow reader runs on another thread too (writer.c) ---- */
 
 output_writer writer_start;
 

@@ -26,7 +26,7 @@ static void set_unless_ignored(int number, void (*handler)(int)) {
 
 /* Runs once a second after the signal. The program wants to print what it has before it ends, but
  * its reader may never read. The alarm also makes a blocked write return what it has written so
- * far. So streams_progress shows that at the next alarm, and the first alarm cannot judge. */
+ * far. streams_progress counts those bytes only at the next alarm, so the first one only waits. */
 static void die_if_output_is_stuck(int number) {
     static const char message[] =
         "interrupted, and the output is not being read: the rest is lost\n";

@@ -3,7 +3,7 @@
 #ifndef IOLOOP_CALLBACKS_H
 #define IOLOOP_CALLBACKS_H
 
-#include "task.h"
+#include "ioloop.h"
 #include "waker.h"
 
 #include <pthread.h>
@@ -11,21 +11,27 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct task_list {
-    struct task *items;
+/* A function and its argument. A timeout holds one too. */
+struct callback {
+    ioloop_callback *function;
+    void *arg;
+};
+
+struct callback_list {
+    struct callback *items;
     size_t count, capacity;
 };
 
-/* New tasks are added to one list while the other is being run. */
-struct task_queue {
-    struct task_list queued, running;
+/* New callbacks are added to one list while the other is being run. */
+struct callback_queue {
+    struct callback_list queued, running;
 };
 
 struct callbacks {
-    struct task_queue local;  /* added by the loop's thread */
-    struct task_queue shared; /* added by any thread */
-    pthread_mutex_t lock;     /* for shared.queued */
-    atomic_bool has_shared;   /* shared.queued is not empty; it may be read without the lock */
+    struct callback_queue local;  /* added by the loop's thread */
+    struct callback_queue shared; /* added by any thread */
+    pthread_mutex_t lock;         /* for shared.queued */
+    atomic_bool has_shared;       /* shared.queued is not empty; it may be read without the lock */
     const struct waker *waker;
 };
 
@@ -33,11 +39,11 @@ void ioloop_callbacks_init(struct callbacks *callbacks, const struct waker *wake
 void ioloop_callbacks_free(struct callbacks *callbacks);
 
 /* `in_loop` says that this thread is running the loop. Returns 0, or -1 with errno set. */
-int ioloop_callbacks_add(struct callbacks *callbacks, struct task task, bool in_loop);
+int ioloop_callbacks_add(struct callbacks *callbacks, struct callback callback, bool in_loop);
 
 bool ioloop_callbacks_waiting(const struct callbacks *callbacks);
 
-/* Runs those that are queued now. Any that they add wait for the next call. */
+/* Runs the callbacks that are queued now. Any that they add wait for the next call. */
 void ioloop_callbacks_run(struct callbacks *callbacks);
 
 #endif

@@ -23,7 +23,7 @@ struct ioloop {
     struct waker waker;
     atomic_bool running, stopping;
     atomic_int stops_in_progress; /* calls of ioloop_stop that have not returned */
-    pid_t process;                /* the one that made it */
+    pid_t process;                /* the process that made the loop */
 };
 
 static struct ioloop *_Atomic instance;
@@ -43,8 +43,7 @@ static int64_t time_to_wait(struct ioloop *loop) {
     return deadline > now ? deadline - now : 0;
 }
 
-/* Each step does only the work that was there when it began, so the other steps always get to
- * run. */
+/* Each step does only the work that was there when it began, so no step starves the others. */
 static int turn(struct ioloop *loop) {
     ioloop_callbacks_run(&loop->callbacks);
     ioloop_timeouts_run(&loop->timeouts);
@@ -156,8 +155,8 @@ int ioloop_add_callback(struct ioloop *loop, ioloop_callback *callback, void *ar
         errno = EINVAL;
         return -1;
     }
-    struct task task = {callback, arg};
-    return ioloop_callbacks_add(&loop->callbacks, task, running_on_this_thread == loop);
+    bool in_loop = running_on_this_thread == loop;
+    return ioloop_callbacks_add(&loop->callbacks, (struct callback){callback, arg}, in_loop);
 }
 
 ioloop_timeout ioloop_add_timeout(struct ioloop *loop, int64_t deadline, ioloop_callback *callback,
@@ -166,11 +165,10 @@ ioloop_timeout ioloop_add_timeout(struct ioloop *loop, int64_t deadline, ioloop_
         errno = EINVAL;
         return 0;
     }
-    return ioloop_timeouts_add(&loop->timeouts, deadline, (struct task){callback, arg});
+    return ioloop_timeouts_add(&loop->timeouts, deadline, (struct callback){callback, arg});
 }
 
-/* It reads the clock again. If it used the time at which the turn began, a timeout that is set
- * after a long callback would run early. */
+/* Reads the clock again. With the time at which the turn began, the timeout could run early. */
 ioloop_timeout ioloop_call_later(struct ioloop *loop, int64_t delay, ioloop_callback *callback,
                                  void *arg) {
     return ioloop_add_timeout(loop, clock_after(ioloop_clock(), delay), callback, arg);

@@ -91,51 +91,51 @@ static int add_slot(struct timeouts *timeouts) {
     return 0;
 }
 
-/* A handle is a slot's generation and its number. Returns the slot, or NULL if the timeout is gone.
- */
+/* A handle is a slot's generation and number. Returns the slot, or NULL if the timeout is gone. */
 static struct timeout_slot *find(const struct timeouts *timeouts, ioloop_timeout handle) {
     uint32_t number = (uint32_t)handle;
     if (number >= timeouts->slot_count)
         return NULL;
     struct timeout_slot *slot = &timeouts->slots[number];
-    return slot->generation == handle >> 32 && slot->task.callback ? slot : NULL;
+    return slot->generation == handle >> 32 && slot->callback.function ? slot : NULL;
 }
 
-/* Takes a timeout out of the heap, frees its slot and returns its task. */
-static struct task take(struct timeouts *timeouts, uint32_t number) {
+/* Takes a timeout out of the heap, frees its slot and returns its callback. */
+static struct callback unschedule(struct timeouts *timeouts, uint32_t number) {
     struct timeout_slot *slot = &timeouts->slots[number];
-    struct task task = slot->task;
+    struct callback callback = slot->callback;
     if (slot->position < --timeouts->count) /* the last node fills the gap */
         settle(timeouts, slot->position, timeouts->heap[timeouts->count]);
-    slot->task = (struct task){0};
+    slot->callback = (struct callback){0};
     if (++slot->generation != 0) { /* after 2^32 uses, its handles would repeat: leave it out */
         slot->position = timeouts->first_free;
         timeouts->first_free = number;
         timeouts->free_count++;
     }
-    return task;
+    return callback;
 }
 
 /* ---- Setting and running ---- */
 
 static void schedule(struct timeouts *timeouts, uint32_t number, size_t position,
                      int64_t deadline) {
-    /* A timeout that is set by another waits for the next turn. It must not sort ahead of those
-     * that are due in this one. */
+    /* A timeout that is set by another waits for the next turn. It must not sort ahead of the
+     * timeouts that are due in this turn. */
     if (timeouts->running && deadline < timeouts->now)
         deadline = timeouts->now;
     timeouts->slots[number].serial = timeouts->next_serial++;
     settle(timeouts, position, (struct timeout_node){deadline, number});
 }
 
-ioloop_timeout ioloop_timeouts_add(struct timeouts *timeouts, int64_t deadline, struct task task) {
+ioloop_timeout ioloop_timeouts_add(struct timeouts *timeouts, int64_t deadline,
+                                   struct callback callback) {
     if (timeouts->free_count == 0 && add_slot(timeouts) < 0)
         return 0;
     uint32_t number = timeouts->first_free;
     struct timeout_slot *slot = &timeouts->slots[number];
     timeouts->first_free = slot->position;
     timeouts->free_count--;
-    slot->task = task;
+    slot->callback = callback;
     schedule(timeouts, number, timeouts->count++, deadline);
     return (uint64_t)slot->generation << 32 | number;
 }
@@ -152,14 +152,14 @@ int ioloop_timeouts_move(struct timeouts *timeouts, ioloop_timeout handle, int64
 
 void ioloop_timeouts_remove(struct timeouts *timeouts, ioloop_timeout handle) {
     if (find(timeouts, handle))
-        take(timeouts, (uint32_t)handle);
+        unschedule(timeouts, (uint32_t)handle);
 }
 
 int64_t ioloop_timeouts_next_deadline(const struct timeouts *timeouts) {
     return timeouts->count > 0 ? timeouts->heap[0].deadline : NEVER;
 }
 
-/* They are taken one at a time, and not gathered first, because one may remove another. */
+/* Each timeout stays in the heap until it runs, because an earlier one may remove it. */
 void ioloop_timeouts_run(struct timeouts *timeouts) {
     if (timeouts->count == 0)
         return;
@@ -168,9 +168,9 @@ void ioloop_timeouts_run(struct timeouts *timeouts) {
     timeouts->running = true;
     while (timeouts->count > 0 && timeouts->heap[0].deadline <= timeouts->now &&
            timeouts->slots[timeouts->heap[0].slot].serial < first_new) {
-        struct task task = take(timeouts, timeouts->heap[0].slot);
-        assert(task.callback); /* only a free slot has none, and that has no node */
-        task.callback(task.arg);
+        struct callback callback = unschedule(timeouts, timeouts->heap[0].slot);
+        assert(callback.function); /* NULL only in a free slot, which has no node */
+        callback.function(callback.arg);
     }
     timeouts->running = false;
 }

@@ -3,7 +3,7 @@
 #ifndef IOLOOP_TIMEOUTS_H
 #define IOLOOP_TIMEOUTS_H
 
-#include "task.h"
+#include "callbacks.h"
 
 #include <stddef.h>
 
@@ -15,10 +15,10 @@ struct timeout_node {
 
 /* ...and its slot never moves, so that a handle can find it. */
 struct timeout_slot {
-    struct task task;    /* all zeros while the slot is free */
-    uint64_t serial;     /* counts up with each timeout set, and orders equal deadlines */
-    uint32_t position;   /* of its node; in a free slot, the next free slot */
-    uint32_t generation; /* counts the slot's uses, so that an old handle does not match */
+    struct callback callback; /* all zeros while the slot is free */
+    uint64_t serial;          /* counts up with each timeout set, and orders equal deadlines */
+    uint32_t position;        /* of its node; in a free slot, the next free slot */
+    uint32_t generation;      /* counts the slot's uses, so that an old handle does not match */
 };
 
 /* All zeros is an empty set. */
@@ -34,14 +34,15 @@ struct timeouts {
     int64_t now;
 };
 
-ioloop_timeout ioloop_timeouts_add(struct timeouts *timeouts, int64_t deadline, struct task task);
+ioloop_timeout ioloop_timeouts_add(struct timeouts *timeouts, int64_t deadline,
+                                   struct callback callback);
 int ioloop_timeouts_move(struct timeouts *timeouts, ioloop_timeout handle, int64_t deadline);
 void ioloop_timeouts_remove(struct timeouts *timeouts, ioloop_timeout handle);
 
 /* The earliest deadline, or NEVER. */
 int64_t ioloop_timeouts_next_deadline(const struct timeouts *timeouts);
 
-/* Runs those that are due now, earliest first. Any that they set wait for the next call. */
+/* Runs the timeouts that are due, earliest first. Any that they set wait for the next call. */
 void ioloop_timeouts_run(struct timeouts *timeouts);
 
 void ioloop_timeouts_free(struct timeouts *timeouts);

@@ -8,11 +8,11 @@
 
 static void print_queue(FILE *out, const struct callbacks *callbacks,
                         bool (*has_run)(const void *arg)) {
-    const struct task_list *in_order[] = {&callbacks->local.running, &callbacks->shared.running,
-                                          &callbacks->local.queued, &callbacks->shared.queued,
-                                          NULL};
+    const struct callback_list *in_order[] = {&callbacks->local.running, &callbacks->shared.running,
+                                              &callbacks->local.queued, &callbacks->shared.queued,
+                                              NULL};
     const char *comma = "";
-    for (const struct task_list **list = in_order; *list; list++) {
+    for (const struct callback_list **list = in_order; *list; list++) {
         for (size_t i = 0; i < (*list)->count; i++) {
             const struct work *work = (*list)->items[i].arg;
             if (has_run(work->arg))
@@ -39,7 +39,7 @@ static void print_timeouts(FILE *out, const struct timeouts *timeouts) {
                 ahead += comes_before(timeouts, timeouts->heap[j], node);
             if (ahead != place)
                 continue;
-            const struct work *work = timeouts->slots[node.slot].task.arg;
+            const struct work *work = timeouts->slots[node.slot].callback.arg;
             fprintf(out, "%s[%lld,", place ? "," : "", (long long)work->id);
             if (node.deadline == NEVER)
                 fputs("null]", out);

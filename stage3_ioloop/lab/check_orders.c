@@ -34,17 +34,19 @@ static struct caller {
         char letter;
     } tickets[MANY];
     int added, ran, unseen; /* `unseen` is a semaphore */
-    struct ioloop *loop;
-} callers[3]; /* the last is the loop's own thread */
+} callers[3];               /* the last is the loop's own thread */
 
 static struct caller *const own = &callers[2];
 static int callbacks_left, stops_begun, runs_ended, unseen_ends, threads_left;
-static bool is_last_run;
+static bool is_last_run, is_closing;
 static pthread_t loop_thread;
 
 static void stop_loop(void) {
-    stops_begun++;
+    int before = errno, mine = errno = 1000 + ++stops_begun;
     ioloop_stop(loop);
+    expect_that(errno == mine, "ioloop_stop to leave errno alone", "another value",
+                "save it in a local variable: two calls can overlap");
+    errno = before;
 }
 
 static void add_ticket(struct caller *caller, char letter);
@@ -69,14 +71,22 @@ static void on_ticket(void *arg) {
 static void add_ticket(struct caller *caller, char letter) {
     struct ticket *ticket = &caller->tickets[caller->added];
     *ticket = (struct ticket){caller, caller->added++, letter};
-    expect_number("the result of ioloop_add_callback",
-                  ioloop_add_callback(caller->loop, on_ticket, ticket), 0,
-                  "it must wait for the lock, and a failed wake is no error");
+    expect_number("the result of ioloop_add_callback", ioloop_add_callback(loop, on_ticket, ticket),
+                  0, "it must wait for the lock, and a failed wake is no error");
+}
+
+static void get_loop(void) {
+    struct ioloop *made = ioloop_instance();
+    expect_that(made, "ioloop_instance to make a loop", "NULL",
+                "the earlier steps must pass first");
+    expect_that(!loop || loop == made, "one loop", "two", GIVEN_CODE);
+    loop = made;
 }
 
 static void *follow_script(void *arg) {
     struct caller *caller = arg;
-    caller->loop = extras & NO_LOOP_YET ? ioloop_instance() : loop;
+    if (extras & NO_LOOP_YET)
+        get_loop();
     int seen = 0;
     for (const char *letter = caller->script; *letter; letter++) {
         if (*letter == 's') {
@@ -155,9 +165,7 @@ static void play_scripts(void) {
     callbacks_left = count_letters("aen") + count_letters("n") + MANY * count_letters("m");
     if (extras & NO_LOOP_YET)
         start_threads();
-    own->loop = loop = ioloop_instance();
-    expect_that(loop, "ioloop_instance to make a loop", "NULL",
-                "the earlier steps must pass first");
+    get_loop();
     if (extras & (DISTANT | NEAR))
         add_at(extras & NEAR ? 1 - START : DAY, note_text, "never");
     if (extras & OWN_WORK) {
@@ -190,8 +198,7 @@ static void play_scripts(void) {
         add_ticket(own, 'e');
         run_once();
     }
-    for (size_t i = 0; i < COUNT_OF(callers); i++)
-        expect_that(!callers[i].loop || callers[i].loop == loop, "one loop", "two", GIVEN_CODE);
+    is_closing = true;
     explore_say("ioloop_close is called");
     ioloop_close(loop);
 }
@@ -215,6 +222,13 @@ static const struct scene stopping = {
         "free_loop must wait for each thread that is inside ioloop_stop. Count the "
         "thread in before it sets `stopping`, and out after its last use of the loop"};
 
+static void fail_as_fatal(const char *expected, const char *seen, const char *cause_in_close) {
+    fail_step(expected, seen,
+              is_closing ? cause_in_close
+                         : "a thread keeps a pointer into the queue, and uses it without the lock "
+                           "or after an unlock");
+}
+
 static void play(struct scene scene, const char *about, int switches, const char *first,
                  const char *second, unsigned with) {
     callers[0].script = first;
@@ -223,6 +237,7 @@ static void play(struct scene scene, const char *about, int switches, const char
     scene.about = about;
     scene.switches = switches;
     scene.run = play_scripts;
+    scene.fail_if_freed = fail_as_fatal;
     explore(scene);
 }
 

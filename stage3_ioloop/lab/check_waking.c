@@ -90,6 +90,14 @@ void no_data_race(void) {
 
 /* ---- Step 6 ---- */
 
+static void add_timed(void) {
+    add(note_with_time, "added");
+}
+
+static void add_timed_from_thread(void) {
+    on_other_thread(add_timed);
+}
+
 void waking(void) {
     open_with_thread();
     expect_case("a thread adds a callback after the loop has worked out how long to wait");
@@ -98,10 +106,10 @@ void waking(void) {
     expect_notes("what happened", "added (sleeps)",
                  "write a byte to the waker, and have the selector watch its other end");
     expect_case("the same again, while the loop is about to wait for a timeout, t, at 1 ms");
-    world.once_before_wait = add_from_thread;
+    world.once_before_wait = add_timed_from_thread;
     add_at(MILLISECOND, note_with_time, "t");
     run();
-    expect_notes("what happened", "added (sleeps) added t@1 (sleeps)",
+    expect_notes("what happened", "added (sleeps) added@0 t@1 (sleeps)",
                  "the waker must work every time, and end a wait of any length");
     close_with_thread();
 }

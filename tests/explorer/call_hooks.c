@@ -85,8 +85,8 @@ static void begin_read(int fd, int flags, const void *place) {
 
 static ssize_t checked(int fd, ssize_t result) {
     if (result < 0 && fd >= 0 && (errno == EBADF || errno == EPIPE))
-        expect_failed("a pipe or socket to be open whenever it is used",
-                      "that the last row uses one that has been closed", this_scene.cause_if_freed);
+        fail_for_freed("a pipe or socket to be open whenever it is used",
+                       "that the last row uses one that has been closed");
     return result;
 }
 

@@ -15,6 +15,9 @@ struct scene {
     const char *cause_if_owed;  /* the likely cause of that */
     const char *cause_if_freed; /* and of a use of freed memory or a closed descriptor */
     bool wakes_spuriously;      /* every other wait on a condition variable ends with no signal */
+
+    /* If it is given, it reports such a use, in place of expect_failed. It must not return. */
+    void (*fail_if_freed)(const char *expected, const char *seen, const char *cause);
 };
 
 /* For the end of a row in an exercise's list of parts. The time allows for a very busy machine. */

@@ -93,6 +93,8 @@ bool holds_lock(const void *lock);
 pthread_t start_thread(const char *name, void *(*run)(void *), void *arg);
 void join_thread(pthread_t id, const void *place);
 
+_Noreturn void fail_for_freed(const char *expected, const char *seen);
+
 /* Fails if a signal handler is running on this thread. */
 void refuse_in_handler(const char *what, const void *place);
 

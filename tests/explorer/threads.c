@@ -72,12 +72,21 @@ static _Noreturn void fail_as_endless(void) {
                   "is woken and does not empty its waker");
 }
 
-static _Noreturn void fail_for_pair(struct step *first, struct step *second, const char *seen,
-                                    const char *cause) {
+void fail_for_freed(const char *expected, const char *seen) {
+    if (this_scene.fail_if_freed)
+        this_scene.fail_if_freed(expected, seen, this_scene.cause_if_freed);
+    expect_failed(expected, seen, this_scene.cause_if_freed);
+}
+
+static _Noreturn void fail_for_pair(struct step *first, struct step *second, const char *seen) {
+    const char *expected = "threads to share memory safely";
     first->is_shown = second->is_shown = true;
     first->words = "1";
     second->words = "2";
-    expect_failed("threads to share memory safely", seen, cause);
+    if (first->kind == FREE || second->kind == FREE)
+        fail_for_freed(expected, seen);
+    expect_failed(expected, seen,
+                  "every use of shared data, even a look, needs the same lock or an atomic type");
 }
 
 static bool is_race(const struct step *a, const struct step *b) {
@@ -89,8 +98,7 @@ static bool is_race(const struct step *a, const struct step *b) {
 static void check_memory(struct step *step) {
     for (int i = 0; i < free_count; i++) {
         if (overlap(&history->steps[frees[i]], step))
-            fail_for_pair(&history->steps[frees[i]], step, "[2] uses memory that [1] has freed",
-                          this_scene.cause_if_freed);
+            fail_for_pair(&history->steps[frees[i]], step, "[2] uses memory that [1] has freed");
     }
     for (int other = 0; other < history->thread_count; other++) {
         for (int i = threads[other].clock.steps[other]; i > self->clock.steps[other];
@@ -99,12 +107,9 @@ static void check_memory(struct step *step) {
                 continue;
             if (step->kind == FREE)
                 fail_for_pair(&history->steps[i], step,
-                              "[2] frees memory that [1] uses, and nothing makes [2] wait for [1]",
-                              this_scene.cause_if_freed);
+                              "[2] frees memory that [1] uses, and nothing makes [2] wait for [1]");
             fail_for_pair(&history->steps[i], step,
-                          "a data race: [1] and [2] use the same memory with no lock between them",
-                          "every use of shared data, even a look, needs the same lock or an atomic "
-                          "type");
+                          "a data race: [1] and [2] use the same memory with no lock between them");
         }
     }
 }
@@ -263,6 +268,7 @@ void take_step(struct step step, readiness *is_ready, const void *arg) {
         if (chosen == self - threads) {
             bool is_alone = !(history->steps[history->count].others & ~(1U << SIGNAL));
             steps_to_wait = step.place && yields && !is_alone ? LONG_WAIT : 0;
+            step.words = steps_to_wait ? "many times" : step.words;
             break;
         }
         steps_to_wait = 0;

@@ -4,7 +4,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,138 +53,126 @@ static const char *default_work(void) {
     return at_top ? "work" : CHECKOUT "/work";
 }
 
-/* `operands` are the command and its arguments. */
-static int study(struct args operands, struct study_request *request) {
-    static const struct {
-        const char *name;
-        int (*run)(const struct study_request *);
-        size_t words_max; /* after the ID */
-        bool takes_valgrind;
-    } commands[] = {{"start", study_start, 0, false}, {"task", study_task, 1, false},
-                    {"check", study_check, 1, true},  {"hint", study_hint, 1, false},
-                    {"debug", study_debug, 1, true},  {"run", study_run, INT_MAX, true},
-                    {"skip", study_skip, 1, false},   {"solution", study_solution, 2, false}};
-    const char *command = operands.items[0];
-    if (strcmp(command, "list") == 0)
-        return study_list(request);
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(command, commands[i].name) != 0)
-            continue;
-        if (operands.count < 2 || operands.count - 2 > commands[i].words_max)
-            refuse("%s takes one ID, such as lab1 or 1.1; see --help", command);
-        if (request->valgrind && !commands[i].takes_valgrind)
-            refuse("--valgrind is for check, debug and run");
-        request->exercise = exercise_named(operands.items[1]);
-        request->words = operands.items + 2;
-        return commands[i].run(request);
-    }
-    refuse("there is no command %s; see --help", escaped(command, strlen(command)));
-}
+static struct study_request request;
+static struct instructor_options teaching;
 
-static int instruct(struct args operands, const struct instructor_options *options) {
-    const char *command = operands.items[0];
-    if (options->actions && strcmp(command, "export") != 0)
-        refuse("--actions is for export");
-    if (strcmp(command, "grade") == 0)
-        return grade(operands.items + 1, options);
-    if (options->json || options->csv || options->jobs)
-        refuse("--json, --csv and --jobs are for grade");
-    if (operands.count != 2)
-        refuse("%s takes one DIR", command);
-    if (strcmp(command, "autograder") == 0)
-        return export_autograder(operands.items[1], options);
-    if (options->visibility)
-        refuse("--visibility is for grade and autograder; a student edition has no hidden parts");
-    return export_edition(operands.items[1], options);
-}
+#define TEACHING "grade, export and autograder"
 
-static void set_instructor_option(struct instructor_options *options, int letter,
-                                  const char *value) {
-    static const char letters[] = "oesijcJ";
-    const char **const fields[] = {&options->only,       &options->weights, &options->slip,
-                                   &options->visibility, &options->json,    &options->csv,
-                                   &options->jobs};
-    if (letter == 'A') {
-        options->actions = true;
-        return;
-    }
-    const char **field = fields[strchr(letters, letter) - letters];
-    bool is_list = field == &options->only || field == &options->weights;
-    *field = is_list && *field ? format("%s,%s", *field, value) : value;
+static const struct setting {
+    const char *name, *commands; /* those that take it; NULL for all */
+    const char **value;          /* where its argument goes... */
+    bool *flag;                  /* ...or what it sets, if it has none */
+} settings[] = {{"work", NULL, &request.work, NULL},
+                {"watch", "check", NULL, &request.watch},
+                {"all", "check", NULL, &request.all},
+                {"valgrind", "check, debug and run", NULL, &request.valgrind},
+                {"only", TEACHING, &teaching.only, NULL},
+                {"weights", TEACHING, &teaching.weights, NULL},
+                {"slip", TEACHING, &teaching.slip, NULL},
+                {"visibility", "grade and autograder", &teaching.visibility, NULL},
+                {"json", "grade", &teaching.json, NULL},
+                {"csv", "grade", &teaching.csv, NULL},
+                {"jobs", "grade", &teaching.jobs, NULL},
+                {"actions", "export", NULL, &teaching.actions}};
+
+/* A list may be given in pieces. Any other value replaces the one before it. */
+static void apply(const struct setting *setting, const char *argument) {
+    bool is_list = setting->value == &teaching.only || setting->value == &teaching.weights;
+    if (setting->flag)
+        *setting->flag = true;
+    else if (is_list && *setting->value)
+        *setting->value = format("%s,%s", *setting->value, argument);
+    else
+        *setting->value = argument;
 }
 
 /* After `run ID` and any of our own two options, the words are the program's. */
 static bool is_for_the_program(struct args operands, const char *next) {
     return operands.count == 2 && strcmp(operands.items[0], "run") == 0 && next &&
-           strcmp(next, "--valgrind") != 0 && strcmp(next, "--work") != 0 &&
-           !starts_with(next, "--work=");
+           !matches(next, "^--(valgrind$|work$|work=)");
 }
 
-static struct args read_options(int argc, char **argv, struct study_request *request,
-                                struct instructor_options *teaching) {
-    static const struct option options[] = {{"work", required_argument, NULL, 'w'},
-                                            {"only", required_argument, NULL, 'o'},
-                                            {"json", required_argument, NULL, 'j'},
-                                            {"csv", required_argument, NULL, 'c'},
-                                            {"weights", required_argument, NULL, 'e'},
-                                            {"slip", required_argument, NULL, 's'},
-                                            {"visibility", required_argument, NULL, 'i'},
-                                            {"jobs", required_argument, NULL, 'J'},
-                                            {"actions", no_argument, NULL, 'A'},
-                                            {"watch", no_argument, NULL, 'W'},
-                                            {"all", no_argument, NULL, 'a'},
-                                            {"valgrind", no_argument, NULL, 'v'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    enum { OPERAND = 1 }; /* what getopt_long returns for one, because of the "-" */
+/* Returns the command and its arguments. */
+static struct args read_options(int argc, char **argv) {
+    enum { OPERAND = 1, FIRST_SETTING = 256 }; /* getopt_long returns 1 because of the "-" */
+    struct option options[COUNT_OF(settings) + 2] = {{"help", no_argument, NULL, 'h'}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        options[i + 1] =
+            (struct option){settings[i].name, settings[i].flag ? no_argument : required_argument,
+                            NULL, FIRST_SETTING + (int)i};
     struct args operands = {0};
     for (int found; !is_for_the_program(operands, argv[optind]) &&
                     (found = getopt_long(argc, argv, "-h", options, NULL)) != -1;) {
         if (found == 'h')
             exit(fputs(help, stdout) == EOF);
-        if (found == '?')
-            exit(EXIT_USAGE); /* getopt_long has said why */
         if (found == OPERAND)
             args_add(&operands, optarg);
-        else if (found == 'W' || found == 'a' || found == 'v')
-            *(found == 'W'   ? &request->watch
-              : found == 'a' ? &request->all
-                             : &request->valgrind) = true;
-        else if (found == 'w')
-            request->work = optarg;
+        else if (found >= FIRST_SETTING)
+            apply(&settings[found - FIRST_SETTING], optarg);
         else
-            set_instructor_option(teaching, found, optarg);
+            exit(EXIT_USAGE); /* getopt_long has said why */
     }
     args_add_all(&operands, (const char *const *)argv + optind);
     return operands;
 }
 
+static void refuse_other_options(const char *command) {
+    for (const struct setting *each = settings; each < settings + COUNT_OF(settings); each++) {
+        bool is_given = each->flag ? *each->flag : *each->value != NULL;
+        if (is_given && each->commands &&
+            !is_listed(words_of(replaced(each->commands, ",", "")), command))
+            refuse("--%s is for %s; see --help", each->name, each->commands);
+    }
+}
+
+static int study(const char *command, const char *const *words, size_t count) {
+    static const struct {
+        const char *name;
+        int (*run)(const struct study_request *);
+        size_t words_max; /* after the ID */
+    } commands[] = {{"start", study_start, 0}, {"task", study_task, 1},
+                    {"check", study_check, 1}, {"hint", study_hint, 1},
+                    {"debug", study_debug, 1}, {"run", study_run, INT_MAX},
+                    {"skip", study_skip, 1},   {"solution", study_solution, 2}};
+    request.work_option = request.work ? format(" --work %s", shell_quoted(request.work)) : "";
+    request.work = request.work ? request.work : default_work();
+    if (strcmp(command, "list") == 0)
+        return study_list(&request);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(command, commands[i].name) != 0)
+            continue;
+        if (count < 1 || count - 1 > commands[i].words_max)
+            refuse("%s takes one ID, such as lab1 or 1.1; see --help", command);
+        request.exercise = exercise_named(words[0]);
+        request.words = words + 1;
+        return commands[i].run(&request);
+    }
+    refuse("there is no command %s; see --help", escaped(command, strlen(command)));
+}
+
 int main(int argc, char **argv) {
     machine_prepare(argv[0]);
     expect_set_title("the exercise runner itself, and not your code");
-    struct study_request request = {.invoked_as = shell_quoted(argv[0])};
-    struct instructor_options teaching = {0};
-    struct args operands = read_options(argc, argv, &request, &teaching);
+    request.invoked_as = shell_quoted(argv[0]);
+    struct args operands = read_options(argc, argv);
     if (operands.count == 0) {
         fputs(help, stderr);
         return EXIT_USAGE;
     }
-    request.work_option = request.work ? format(" --work %s", shell_quoted(request.work)) : "";
-    request.work = request.work ? request.work : default_work();
-
-    const char *command = operands.items[0];
-    if ((request.watch || request.all) && strcmp(command, "check") != 0)
-        refuse("--watch and --all are for check");
-    if (request.valgrind && is_listed(words_of("grade export autograder new"), command))
-        refuse("--valgrind is for check, debug and run");
-    if (is_listed(words_of("grade export autograder"), command))
-        return instruct(operands, &teaching);
-    if (teaching.only || teaching.weights || teaching.slip || teaching.visibility ||
-        teaching.json || teaching.csv || teaching.jobs || teaching.actions)
-        refuse("that option is for grade, export or autograder; see --help");
-    if (strcmp(command, "new") != 0)
-        return study(operands, &request);
-    if (operands.count < 3 || operands.count > 4)
-        refuse("new takes an ID, a NAME and perhaps a TITLE, as in: new 3.5 debounce");
-    return new_exercise(operands.items[1], operands.items[2], operands.items[3]);
+    const char *command = operands.items[0], *const *words = operands.items + 1;
+    size_t count = operands.count - 1;
+    refuse_other_options(command);
+    if (strcmp(command, "grade") == 0)
+        return grade(words, &teaching);
+    if (strcmp(command, "new") == 0) {
+        if (count < 2 || count > 3)
+            refuse("new takes an ID, a NAME and perhaps a TITLE, as in: new 3.5 debounce");
+        return new_exercise(words[0], words[1], words[2]);
+    }
+    bool is_export = strcmp(command, "export") == 0;
+    if (!is_export && strcmp(command, "autograder") != 0)
+        return study(command, words, count);
+    if (count != 1)
+        refuse("%s takes one DIR", command);
+    return is_export ? export_edition(words[0], &teaching) : export_autograder(words[0], &teaching);
 }

@@ -7,9 +7,7 @@
  */
 #include "engine.h"
 
-#include <glob.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,8 +26,7 @@ static const char *in_answers(const char *name) {
 /* `name` is in answers/. It is a folder, or a file that stands for the first of the files. What it
  * lacks comes from the solution. */
 static struct args read_answer(const char *name, int step, step_set skipped) {
-    size_t room = exercise->files.count + 1;
-    struct args texts = {arena_alloc(room * sizeof *texts.items), 0, room};
+    struct args texts = {0};
     expect_true(file_exists(in_answers(name)), format("answers/%s to exist", name), NULL);
     for (size_t i = 0; i < exercise->files.count; i++) {
         const char *file = exercise->files.items[i];
@@ -57,18 +54,6 @@ static struct args edited_answer(const struct edit *edit) {
     return texts;
 }
 
-static struct args answers_named(const char *pattern) {
-    struct args names = {0};
-    glob_t found;
-    const char *folder = replaced(replaced(in_answers(""), "\\", "\\\\"), "[", "\\[");
-    if (glob(format("%s%s", folder, pattern), 0, NULL, &found) != 0)
-        return names;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        args_add(&names, format("%s", strrchr(found.gl_pathv[i], '/') + 1));
-    globfree(&found);
-    return names;
-}
-
 static struct report check_compiling(struct args paths, struct plan plan) {
     plan.with_hidden = true;
     struct report report = check_answer(exercise, paths, plan);
@@ -81,7 +66,7 @@ static struct report check_compiling(struct args paths, struct plan plan) {
 static struct report try_answer(struct args texts, struct plan plan) {
     struct args paths = files_in(exercise, scratch_folder());
     for (size_t i = 0; i < paths.count; i++)
-        file_write(paths.items[i], texts.items[i], strlen(texts.items[i]));
+        write_text_file(paths.items[i], texts.items[i]);
     return check_compiling(paths, plan);
 }
 
@@ -184,7 +169,7 @@ static void prove_right(const char *name, struct args texts) {
 }
 
 static void prove_right_answers(void) {
-    struct args names = answers_named("right_*");
+    struct args names = names_starting(in_answers(""), "right_");
     for (size_t i = 0; i < names.count; i++) {
         if (begin_case(names.items[i]))
             prove_right(names.items[i], read_answer(names.items[i], INT_MAX, 0));
@@ -240,7 +225,7 @@ static void prove_wrong(const struct report *parts, const struct edit *edit) {
 
 static void prove_wrong_answers(void) {
     struct report parts = list_all_parts(exercise);
-    struct args bases = {0}, files = answers_named("wrong_*");
+    struct args bases = {0}, files = names_starting(in_answers(""), "wrong_");
     const struct edit *edit = edits_read(in_answers("wrong.txt"))->next;
     expect_true(edit, "at least one wrong answer", NULL);
     for (; edit; edit = edit->next) {

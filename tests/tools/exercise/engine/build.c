@@ -4,12 +4,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MIB = 1024 * 1024, TOOL_SECONDS = 60, ERROR_LINES_MAX = 12 };
+enum { TOOL_SECONDS = 60, ERROR_LINES_MAX = 12 };
 
 #ifdef __APPLE__
 #define SYMBOL_PREFIX "_"
@@ -24,7 +23,6 @@ struct job {
     struct build *build;
     const char *name, *folder;
     enum sanitizer sanitizer;
-    struct args objects, members; /* a member is linked only if something needs it */
 };
 
 /* Whether the check's flags and objects go into it. A learner's own main is never in THE_CHECK. */
@@ -83,15 +81,6 @@ static const char *first_error(const char *said) {
     return lines_joined(kept, "");
 }
 
-static const char *warnings_in(const char *said) {
-    struct args lines = lines_of(said), kept = {0};
-    for (size_t i = 0; i < lines.count; i++) {
-        if (strstr(lines.items[i], "warning: "))
-            args_add(&kept, format("%.400s", lines.items[i]));
-    }
-    return lines_joined(kept, "");
-}
-
 /* The learner is blamed only if the compiler can still build a program of ours. */
 static bool fail_to_compile(struct job *job, const struct process *run) {
     machine_require_room();
@@ -105,21 +94,6 @@ static bool fail_to_compile(struct job *job, const struct process *run) {
 
 /* ---- Compiling ---- */
 
-const char *find_swallowed_line(const char *name, const char *text) {
-    struct args lines = lines_of(text);
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *comment = strstr(lines.items[i], "//");
-        if (comment && ends_with(comment, "\\") &&
-            (unsigned char)comment[strlen(comment) - 2] >= 0x80)
-            return format(
-                "%s:%zu: this // comment ends in byte 0x5C, as some Big5 and Shift-JIS "
-                "characters do. C reads that as a backslash, and the next line as more of "
-                "the comment. Save the file as UTF-8",
-                name, i + 1);
-    }
-    return NULL;
-}
-
 /* The copy is compiled away from the learner's folder, so a header is always the original. Returns
  * NULL, or what is wrong with the file. */
 static const char *copy_source(const char *path, const char *copy) {
@@ -132,8 +106,8 @@ static const char *copy_source(const char *path, const char *copy) {
     if (!text)
         return format("%s: it holds NUL bytes; save it as UTF-8 text\n", path);
     const char *name = replaced(replaced(path, "\\", "\\\\"), "\"", "\\\"");
-    text = format("#line 1 \"%s\"\n%s\n", replaced(replaced(name, "\n", "?"), "\r", "?"), text);
-    file_write(copy, text, strlen(text));
+    name = replaced(replaced(name, "\n", "?"), "\r", "?");
+    write_text_file(copy, format("#line 1 \"%s\"\n%s\n", name, text));
     return NULL;
 }
 
@@ -164,9 +138,12 @@ static bool compile_file(struct job *job, const struct exercise *exercise, const
     }
     if (run->exit_code != 0)
         return fail_to_compile(job, run);
-    if (build->made.count == 0 && renames.count == 0 && exercise == build->answer.exercise)
-        build->warnings =
-            format("%s%s", build->warnings ? build->warnings : "", warnings_in(run->err.data));
+    struct args said = lines_of(run->err.data);
+    bool is_first = build->made.count == 0 && renames.count == 0;
+    for (size_t i = 0; i < said.count && is_first && exercise == build->answer.exercise; i++) {
+        if (strstr(said.items[i], "warning: "))
+            args_add(&build->warnings, format("%.400s", said.items[i]));
+    }
     process_forget_output(run);
     return true;
 }
@@ -203,15 +180,6 @@ static struct args renames_for(const struct job *job, const struct exercise *exe
                      format("-D%s=your_%s_%s", name, replaced(exercise->id, ".", "_"), name));
     }
     return renames;
-}
-
-static bool compile_files(struct job *job, const struct exercise *exercise, struct args paths,
-                          struct args objects, struct args renames) {
-    for (size_t i = 0; i < paths.count; i++) {
-        if (!compile_file(job, exercise, paths.items[i], objects.items[i], renames))
-            return false;
-    }
-    return true;
 }
 
 /* ---- Taking the reference's place ---- */
@@ -262,11 +230,6 @@ static bool is_file_wanted(const struct job *job, const struct exercise *lab, co
     return true;
 }
 
-static void remove_replaced(struct job *job, const struct exercise *exercise) {
-    job->objects = without_replaced(job->objects, exercise);
-    job->members = without_replaced(job->members, exercise);
-}
-
 /* Compiles an answer, and adds its object files to `linked`. */
 static bool add_answer(struct job *job, const struct answer *answer, struct args *linked) {
     const struct exercise *exercise = answer->exercise;
@@ -274,15 +237,17 @@ static bool add_answer(struct job *job, const struct answer *answer, struct args
     for (size_t i = 0; i < exercise->files.count; i++) {
         if (!is_file_wanted(job, exercise, exercise->files.items[i]))
             continue;
+        const char *object = format("%s/%s-%zu.o", job->folder, exercise->id, i);
+        if (!compile_file(job, exercise, answer->paths.items[i], object, (struct args){0}))
+            return false;
         args_add(&paths, answer->paths.items[i]);
-        args_add(&objects, format("%s/%s-%zu.o", job->folder, exercise->id, i));
+        args_add(&objects, object);
     }
-    if (!compile_files(job, exercise, paths, objects, (struct args){0}))
-        return false;
     struct args renames = renames_for(job, exercise, objects);
-    if (renames.count > 0 && !compile_files(job, exercise, paths, objects, renames))
-        return false;
-    remove_replaced(job, exercise);
+    for (size_t i = 0; i < paths.count && renames.count > 0; i++) {
+        if (!compile_file(job, exercise, paths.items[i], objects.items[i], renames))
+            return false;
+    }
     args_add_all(linked, objects.items);
     if (strcmp(job->name, THE_CHECK) != 0) /* the check's own objects include them */
         args_add_all(linked, recipe_values(exercise, "given").items);
@@ -293,16 +258,19 @@ static bool add_answer(struct job *job, const struct answer *answer, struct args
 
 static struct job begin_job(struct build *build, const char *name, enum sanitizer sanitizer) {
     static const char *const folders[] = {"plain", "asan", "tsan", "explorer"};
-    const char *key = format("%s%s", name, sanitizer == WITH_TSAN ? "_tsan" : "");
-    struct job job = {build,
-                      name,
-                      format("%s/%s-%s", build->folder, name, folders[sanitizer]),
-                      sanitizer,
-                      recipe_values(build->answer.exercise, format("%s.object", key)),
-                      recipe_values(build->answer.exercise, format("%s.member", key))};
-    if (mkdir(job.folder, 0777) < 0 && errno != EEXIST)
-        refuse("cannot make %s: %s", job.folder, strerror(errno));
-    return job;
+    return (struct job){build, name,
+                        make_folder(format("%s/%s-%s", build->folder, name, folders[sanitizer])),
+                        sanitizer};
+}
+
+/* The job's "object" or "member" files, less those that the answers replace. */
+static struct args reference_files(const struct job *job, const char *kind) {
+    const char *key =
+        format("%s%s.%s", job->name, job->sanitizer == WITH_TSAN ? "_tsan" : "", kind);
+    struct args files = recipe_values(job->build->answer.exercise, key);
+    for (const struct answer *answer = &job->build->answer; answer; answer = answer->earlier)
+        files = without_replaced(files, answer->exercise);
+    return files;
 }
 
 /* The command that links the job's objects and these. */
@@ -311,14 +279,14 @@ static struct args link_command(const struct job *job, struct args linked, const
     const char *archive = format("%s/reference.a", job->folder);
     struct args words = recipe_values(exercise, "ar");
     args_add_all(&words, ARGS("qcs", archive));
-    args_add_all(&words, job->members.items);
+    args_add_all(&words, reference_files(job, "member").items);
     unlink(archive);
     run_our_tool(job->folder, words);
 
     words = compiler_for(exercise, job->sanitizer);
     args_add_all(&words, recipe_values(exercise, "link_flag").items);
     args_add_all(&words, linked.items);
-    args_add_all(&words, job->objects.items);
+    args_add_all(&words, reference_files(job, "object").items);
     if (job->sanitizer == WITH_ASAN && !has_leak_sanitizer())
         args_add_all(&words, ARGS(recipe_value(exercise, "leak_finder"), "-ldl"));
     args_add_all(&words, ARGS(archive, "-lm", "-o", program));
@@ -336,7 +304,6 @@ const char *build_starter_check(const struct exercise *exercise) {
     struct args linked = {0};
     if (!recipe_value(exercise, "own_main"))
         linked = recipe_values(exercise, "starter");
-    remove_replaced(&job, exercise);
     const char *program = format("%s/" THE_CHECK, job.folder);
     run_our_tool(job.folder, link_command(&job, linked, program));
     args_add(&ids, exercise->id);

@@ -1,7 +1,6 @@
 /* Reads the exercises' recipes, which CMake wrote, and cuts a lab's texts into steps. */
 #include "engine.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,30 +22,6 @@ struct args files_in(const struct exercise *exercise, const char *folder) {
     for (size_t i = 0; i < exercise->files.count; i++)
         args_add(&paths, format("%s/%s", folder, exercise->files.items[i]));
     return paths;
-}
-
-/* In C, only comments and strings have more than ASCII. */
-static const char *from_utf16(const struct buffer *bytes) {
-    size_t low = (unsigned char)bytes->data[0] == 0xff ? 0 : 1;
-    char *text = arena_alloc(bytes->size / 2 + 1), *end = text;
-    for (const char *unit = bytes->data + 2; unit + 1 < bytes->data + bytes->size; unit += 2)
-        *end++ = (char)(unit[1 - low] == 0 && (unsigned char)unit[low] < 0x80 ? unit[low] : '?');
-    return text;
-}
-
-const char *read_text(const char *path) {
-    struct buffer bytes = {0};
-    file_read(path, &bytes);
-    const char *from = buffer_text(&bytes);
-    bool is_utf16 = starts_with(from, "\xff\xfe") || starts_with(from, "\xfe\xff");
-    char *text = is_utf16 || strlen(from) == bytes.size ? arena_alloc(bytes.size + 1) : NULL;
-    from = is_utf16 ? from_utf16(&bytes) : from + (starts_with(from, "\xef\xbb\xbf") ? 3 : 0);
-    for (char *end = text; text && *from; from++) {
-        if (!starts_with(from, "\r\n"))
-            *end++ = (char)(*from == '\r' ? '\n' : *from);
-    }
-    buffer_free(&bytes);
-    return text;
 }
 
 bool has_solution(const struct exercise *exercise) {

@@ -125,8 +125,7 @@ static const char *without_banners(const char *text) {
 /* If a line of a report names a line of this file, its number; otherwise 0. Some tools give only
  * the last part of a path. */
 static long line_number_in(const char *line, const char *path) {
-    const char *slash = strrchr(path, '/'), *name = format("%s:", slash ? slash + 1 : path);
-    const char *found = strstr(line, name);
+    const char *name = format("%s:", base_name(path)), *found = strstr(line, name);
     if (!found || (found > line && !strchr("/( \"", found[-1])) || strstr(line, "/tests/harness/"))
         return 0;
     return isdigit((unsigned char)found[strlen(name)]) ? strtol(found + strlen(name), NULL, 10) : 0;
@@ -311,8 +310,7 @@ static void add_verdict(struct finding *finding, const char *folder) {
     if (finding->result == FAILED && file_exists(format("%s/" VERDICT_HUNG, folder)))
         finding->result = HUNG;
     if (finding->result == FAILED || finding->result == HUNG)
-        finding->is_fatal |=
-            finding->essential || file_exists(format("%s/" VERDICT_STEP_LOST, folder));
+        finding->is_fatal |= file_exists(format("%s/" VERDICT_STEP_LOST, folder));
     for (int kind = 0; kind < SLIP_KINDS; kind++) {
         const char *path = format("%s/" VERDICT_SLIP, folder, kind);
         if (!file_exists(path) || (finding->result != PASSED && finding->result != SLIPPED))

@@ -6,12 +6,46 @@
 #include "kit.h"
 #include "verdict.h"
 
+#include <regex.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* ---- catalogue.c: the exercises and labs that this build has ---- */
+enum { EXIT_USAGE = 2, MIB = 1024 * 1024 };
 
-enum { EXIT_USAGE = 2 };
+/* ---- text.c: files, patterns, and text that is safe to print ---- */
+
+const char *base_name(const char *path);
+
+/* Adds the names in a folder, sorted, without . and .. Returns false if it cannot be read. */
+bool list_folder(const char *path, struct args *names);
+struct args names_starting(const char *folder, const char *start); /* some of those names */
+
+/* Returns `path`, which may exist already. Refuses to go on if it cannot be made. */
+const char *make_folder(const char *path);
+
+void write_text_file(const char *path, const char *text);
+
+/* A text file however it was saved: with a byte order mark or not, in UTF-16, with CRLF or with CR.
+ * Returns NULL if it holds a NUL, and so is not text. */
+const char *read_text(const char *path);
+
+/* In Big5, GBK and Shift-JIS, a character can end in the byte of a backslash. If one hides the end
+ * of a comment or a string in this C file, a sentence that says so. Otherwise NULL. */
+const char *find_false_backslash(const char *name, const char *text);
+
+/* `pattern` is an extended regular expression. It may match anywhere, and in either case. */
+bool matches(const char *text, const char *pattern);
+
+/* The same. `groups` gets the places of the whole match and of its first `count - 1` groups. */
+bool match_groups(const char *text, const char *pattern, size_t count, regmatch_t *groups);
+
+/* UTF-8 text stays as it is. A control character, or a byte that is not UTF-8, becomes \xNN. */
+const char *printable(const char *text);
+const char *printable_lines(const char *text); /* the same, but newlines stay */
+
+const char *joined(struct args items, const char *between);
+
+/* ---- catalogue.c: the exercises and labs that this build has ---- */
 
 /* The folder holds README.md, hints.md, check.c and a starter for each of the learner's files.
  * Except in a student edition, it also holds answers/. A lab is an exercise that has steps. */
@@ -34,10 +68,6 @@ const char *exercise_file(const struct exercise *exercise, const char *name);
 
 /* The path that each of the learner's files has in `folder`. */
 struct args files_in(const struct exercise *exercise, const char *folder);
-
-/* A text file however it was saved: with a byte order mark or not, in UTF-16, with CRLF or with CR.
- * Returns NULL if it holds a NUL, and so is not text. */
-const char *read_text(const char *path);
 
 bool has_solution(const struct exercise *exercise);
 
@@ -166,17 +196,13 @@ struct build {
     bool is_for_run;    /* for `exercise run`, so nothing of the check goes into the program */
 
     const char *build_error; /* why the last try failed, in lines */
-    const char *warnings;    /* the compiler's, a line each; NULL until something is compiled */
+    struct args warnings;    /* the compiler's */
     struct args made;
 };
 
 /* Returns the path of THE_CHECK, or of one of the lab's programs. It is made once for each build.
  * Returns NULL, and sets `build_error`, if the learner's files are at fault. */
 const char *build_program(struct build *build, const char *name, enum sanitizer sanitizer);
-
-/* If a comment in the text swallows the next line because of its encoding, a sentence that says so.
- * Otherwise NULL. */
-const char *find_swallowed_line(const char *name, const char *text);
 
 /* The check with no learner's code in it, which can be trusted to list its parts. */
 const char *build_starter_check(const struct exercise *exercise);
@@ -201,7 +227,7 @@ struct finding {
     const char *name, *about, *cause, *crash_cause, *program, *scenarios;
     int points, step, needs_step;
     double seconds;
-    bool threads, explored, no_sanitizer, essential, is_hidden;
+    bool threads, explored, no_sanitizer, is_hidden;
 
     enum result result;
     bool slips[SLIP_KINDS];   /* which were seen, if it SLIPPED */

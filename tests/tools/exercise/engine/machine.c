@@ -17,7 +17,7 @@
 #include <sys/personality.h>
 #endif
 
-enum { MIB = 1024 * 1024, ROOM_MIB = 64, DESCRIPTORS_WANTED = 1024, DESCRIPTORS_NEEDED = 256 };
+enum { ROOM_MIB = 64, DESCRIPTORS_WANTED = 1024, DESCRIPTORS_NEEDED = 256 };
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 

@@ -19,7 +19,6 @@ static struct finding read_part(const struct exercise *exercise, const char *con
     finding.threads = strtol(rest, &rest, 10);
     finding.explored = strtol(rest, &rest, 10);
     finding.no_sanitizer = strtol(rest, &rest, 10);
-    finding.essential = strtol(rest, &rest, 10);
     finding.needs_step = (int)strtol(rest, &rest, 10);
     finding.seconds = strtod(rest, NULL);
     struct args programs = recipe_values(exercise, "program");
@@ -207,7 +206,7 @@ void run_parts(struct report *report, struct args paths, struct plan plan) {
                             build_for_part, check_part, transfer_part, finish_part});
     remove_tree(session.build.folder);
     report->build_error = session.build.build_error;
-    report->warnings = session.build.warnings ? session.build.warnings : "";
+    report->warnings = lines_joined(session.build.warnings, "");
     add_up(report);
 }
 

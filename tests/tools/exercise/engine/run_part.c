@@ -2,10 +2,8 @@
  * learner's code, a function that tests a program built on that code, or a list of scenarios. */
 #include "engine.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -33,22 +31,12 @@ static pid_t pid_from(const char *word) {
     return (pid_t)strtol(word, NULL, 10);
 }
 
-static void adopt_orphans(void) {
-#ifdef __linux__
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-#endif
-}
-
 /* Each one that is killed may leave orphans of its own, so the list is read until it is empty. */
 static void end_descendants(void) {
     for (struct args children; (children = children_of(getpid())).count > 0;) {
         kill(pid_from(children.items[0]), SIGKILL);
         waitpid(pid_from(children.items[0]), NULL, 0);
     }
-}
-
-static bool has_children(pid_t parent) {
-    return children_of(parent).count > 0;
 }
 
 /* A test may run a copy of the program, so only the last part of its path is compared. */
@@ -76,7 +64,7 @@ struct limits {
     bool is_harness;       /* then the time is for each scenario, and a failure ends the run */
 };
 
-enum { MIB = 1024 * 1024, MEMORY_MAX_KIB = 1024 * 1024 };
+enum { MEMORY_MAX_KIB = 1024 * 1024 };
 
 #define SAMPLE_SECONDS 0.05
 #define REPORT_SECONDS 10.0 /* for a sanitizer to look up the lines in a call stack */
@@ -124,7 +112,7 @@ static enum run_end watch(struct process *run, const struct limits *limits) {
             continue;
         if (cpu > limits->seconds * 0.5)
             return SPINNING;
-        if (asleep > limits->seconds * 0.3 && !has_children(run->pid))
+        if (asleep > limits->seconds * 0.3 && children_of(run->pid).count == 0)
             return ASLEEP;
     }
     return ENDED;
@@ -144,7 +132,9 @@ static enum run_end run_within_limits(struct command command, struct limits limi
                                       struct process **run) {
     command.is_tool = true;
     command.max_file_size = limits.program ? 256L * MIB : MIB;
-    adopt_orphans();
+#ifdef __linux__
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* orphans become children of this process */
+#endif
     *run = process_start(command);
     static pid_t owner;
     if (owner != getpid())
@@ -218,19 +208,14 @@ static bool is_report(const char *text) {
 /* A check may start a process that is meant to crash, and our own leak finder cannot see the stacks
  * of the check's threads. So those reports count only if they lead to the learner's code. */
 static void read_logs(const char *folder, bool is_black_box, struct evidence *evidence) {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        call_failed(folder);
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (!starts_with(entry->d_name, "log."))
-            continue;
-        const char *text = file_text(format("%s/%s", folder, entry->d_name));
-        bool is_own = is_black_box || strtol(entry->d_name + 4, NULL, 10) == evidence->run->pid;
+    struct args names = names_starting(folder, "log.");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *text = file_text(format("%s/%s", folder, names.items[i]));
+        bool is_own = is_black_box || pid_from(names.items[i] + 4) == evidence->run->pid;
         if (is_report(text) &&
             ((is_own && !strstr(text, "leak finder")) || mentions_any_file(text, evidence->paths)))
             args_add(&evidence->reports, text);
     }
-    closedir(listing);
 }
 
 /* Valgrind writes to standard error, and so does gcc's UBSan. From a black box, the test quotes
@@ -270,14 +255,6 @@ static struct limits limits_for(const struct finding *finding, struct conditions
     return limits;
 }
 
-/* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
-static bool has_reached_end(const struct finding *finding, const struct process *run,
-                            const char *records) {
-    if (*finding->scenarios)
-        return run->exit_code == 0;
-    return file_exists(format("%s/" VERDICT_PASSED, records)) && run->exit_code == 0;
-}
-
 /* The program's path is a temporary one, which would mean nothing to the learner. */
 static const char *without_folder(const char *text, const struct build *build, const char *name) {
     for (const char *const *kind = ARGS("asan", "plain"); *kind; kind++)
@@ -306,7 +283,10 @@ void run_part(struct build *build, struct finding *finding, struct conditions co
     if (*finding->scenarios && run->exit_code == EXIT_USAGE)
         refuse("the lab's list of scenarios is wrong: %s", run->err.data);
     evidence.run = run;
-    evidence.reached_end = evidence.ending == ENDED && has_reached_end(finding, run, records);
+    /* An exit code of 0 is no proof of a pass, since the learner's code can call exit too. */
+    evidence.reached_end =
+        evidence.ending == ENDED && run->exit_code == 0 &&
+        (*finding->scenarios || file_exists(format("%s/" VERDICT_PASSED, records)));
     read_logs(records, *finding->program, &evidence);
     read_streams(conditions, &evidence);
     diagnose(finding, &evidence);

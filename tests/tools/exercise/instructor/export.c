@@ -2,9 +2,7 @@
  * copied, so the git history, work/ and anything else at the top stay behind. */
 #include "instructor.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -84,7 +82,7 @@ static void mend_links(const struct edition *edition, const char *name) {
             page = replaced(page, group_text(rest, groups[0]),
                             format("%s (not in this edition)", group_text(rest, groups[1])));
     }
-    file_write(path, page, strlen(page));
+    write_text_file(path, page);
 }
 
 /* ---- Copying ---- */
@@ -107,7 +105,7 @@ static void copy(const struct edition *edition, const char *name, struct args *p
 }
 
 static void write_in(const char *folder, const char *name, const char *text) {
-    file_write(format("%s/%s", folder, name), text, strlen(text));
+    write_text_file(format("%s/%s", folder, name), text);
 }
 
 static void write_edition(const struct edition *edition) {
@@ -128,10 +126,8 @@ static bool is_inside(const char *path, const char *folder) {
 
 static void make_empty_folder(const char *folder) {
     struct args names = {0};
-    bool is_new = mkdir(folder, 0777) == 0;
-    if (!is_new && errno != EEXIST)
-        refuse("cannot make %s: %s", printable(folder), strerror(errno));
-    if (!list_folder(folder, &names) || names.count > 0)
+    bool is_new = !file_exists(folder);
+    if (!list_folder(make_folder(folder), &names) || names.count > 0)
         refuse("%s is in the way; name a new or empty folder", printable(folder));
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (!is_inside(folder, format(CHECKOUT "/%s", entries[i])))
@@ -153,9 +149,8 @@ static const char *read_template(const char *name) {
 
 /* The workflow checks work/, so git must keep that, though not the runner's own files in it. */
 static void add_workflow(const char *folder, const char *workflow) {
-    must(mkdir(format("%s/.github", folder), 0777) == 0 &&
-             mkdir(format("%s/.github/workflows", folder), 0777) == 0,
-         folder);
+    make_folder(format("%s/.github", folder));
+    make_folder(format("%s/.github/workflows", folder));
     write_in(folder, ".github/workflows/check.yml", workflow);
     write_in(folder, ".gitignore",
              replaced(read_text(CHECKOUT "/.gitignore"), "/work/\n", "/work/**/.*\n"));
@@ -190,8 +185,8 @@ int export_autograder(const char *folder, const struct instructor_options *optio
     run = replaced(run, "=after_published\n", format("=%s\n", assignment.visibility));
 
     make_empty_folder(folder);
-    struct edition edition = {format("%s/ioloop", folder), &assignment, .has_hidden_parts = true};
-    must(mkdir(edition.folder, 0777) == 0, edition.folder);
+    struct edition edition = {make_folder(format("%s/ioloop", folder)), &assignment,
+                              .has_hidden_parts = true};
     write_edition(&edition);
     write_script(folder, "setup.sh", setup);
     write_script(folder, "run_autograder", run);

@@ -75,7 +75,7 @@ static void check_attempt(void *context, size_t job) {
     const char *folder = scratch_folder(), *prefix = format("%s/", folder);
     struct args paths = files_in(report->exercise, folder);
     for (size_t i = 0; i < paths.count; i++)
-        file_write(paths.items[i], attempt->texts.items[i], strlen(attempt->texts.items[i]));
+        write_text_file(paths.items[i], attempt->texts.items[i]);
     run_parts(report, paths, (struct plan){.keep_going = true, .one_at_a_time = true});
     remove_tree(folder);
     if (report->build_error)
@@ -127,10 +127,10 @@ static void note_doubts(struct submission *submission, const char *id, const cha
     if (found->is_starter)
         args_add(&submission->notes, format("%s: %s is the untouched starter", id, wanted));
     for (size_t i = 0; i < shown; i++) {
-        const char *swallowed = find_swallowed_line(found->names.items[i], found->texts.items[i]);
-        if (swallowed)
-            args_add(&submission->notes, format("%s: %s", id, swallowed));
-        submission->needs_a_look |= swallowed != NULL;
+        const char *warning = find_false_backslash(found->names.items[i], found->texts.items[i]);
+        if (warning)
+            args_add(&submission->notes, format("%s: %s", id, warning));
+        submission->needs_a_look |= warning != NULL;
     }
     submission->needs_a_look |= found->names.count != 1 || found->is_guess;
 }

@@ -4,9 +4,6 @@
 
 #include "engine.h"
 
-#include <regex.h>
-#include <stdio.h>
-
 /* ---- assignment.c: which exercises count, and what each is worth ---- */
 
 /* An edition keeps the options that it was exported with in this file, at its top. */
@@ -119,24 +116,5 @@ void write_json(FILE *file, const struct submission *submission, const char *vis
 /* RFC 4180. The heading is for submissions with the same exercises as this one. */
 void write_csv_heading(FILE *file, const struct submission *submission);
 void write_csv_row(FILE *file, const struct submission *submission);
-
-/* ---- text.c: names of files, patterns, and text that is safe to print ---- */
-
-const char *base_name(const char *path);
-
-/* Adds the names in a folder, sorted, without . and .. Returns false if it cannot be read. */
-bool list_folder(const char *path, struct args *names);
-
-/* `pattern` is an extended regular expression. It may match anywhere, and in either case. */
-bool matches(const char *text, const char *pattern);
-
-/* The same. `groups` gets the places of the whole match and of its first `count - 1` groups. */
-bool match_groups(const char *text, const char *pattern, size_t count, regmatch_t *groups);
-
-/* UTF-8 text stays as it is. A control character, or a byte that is not UTF-8, becomes \xNN. */
-const char *printable(const char *text);
-const char *printable_lines(const char *text); /* the same, but newlines stay */
-
-const char *joined(struct args items, const char *between);
 
 #endif

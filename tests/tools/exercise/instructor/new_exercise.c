@@ -2,23 +2,15 @@
 #include "instructor.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define SAMPLE CHECKOUT "/tests/tools/exercise/0.1_sample"
 
 /* The first entry of `folder` whose name starts so, or NULL. */
 static const char *entry_starting(const char *folder, const char *start) {
-    struct args names = {0};
-    list_folder(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        if (starts_with(names.items[i], start))
-            return format("%s/%s", folder, names.items[i]);
-    }
-    return NULL;
+    struct args names = names_starting(folder, start);
+    return names.count > 0 ? format("%s/%s", folder, names.items[0]) : NULL;
 }
 
 /* The new header would hide any other of its name, whether the project's or the system's. Two
@@ -50,12 +42,10 @@ static const char *renamed(const char *text, const char *name) {
 
 static void copy_renamed(const char *from, const char *to, const char *name) {
     struct args names = {0};
-    if (!list_folder(from, &names)) {
-        const char *text = renamed(file_text(from), name);
-        file_write(to, text, strlen(text));
-    } else if (mkdir(to, 0777) < 0) {
-        refuse("cannot make %s: %s", to, strerror(errno));
-    }
+    if (list_folder(from, &names))
+        make_folder(to);
+    else
+        write_text_file(to, renamed(file_text(from), name));
     for (size_t i = 0; i < names.count; i++)
         copy_renamed(format("%s/%s", from, names.items[i]),
                      format("%s/%s", to, renamed(names.items[i], name)), name);
@@ -82,7 +72,7 @@ int new_exercise(const char *id, const char *name, const char *title) {
     const char *task = format(
         "# %s %s\n\n`larger`, in `%s.c`, should return the larger of two numbers. Mend it.\n", id,
         printable(title ? title : name), name);
-    file_write(format("%s/README.md", folder), task, strlen(task));
+    write_text_file(format("%s/README.md", folder), task);
     printf("Wrote %s\nIt is a small exercise that works. Change it into yours, and prove it with:\n"
            "  cmake --build build && build/tests/bin/exercise_proof %s && "
            "build/tests/bin/exercise_proof %s wrong\n",

@@ -14,11 +14,13 @@
 enum { SITES_WITH_FOLDERS = 3 };
 static const char *const site_prefixes[] = {
     /* Moodle: Ada King_42_assignsubmission_file_ */
-    "^([^/]+_[0-9]+)_assignsubmission_[a-z]+(_|/|$)",
+    "^([^/]+)_assignsubmission_[a-z]+(_|/|$)",
     /* Blackboard: hw1_ada_attempt_DATE_ */
     "^([^/]+)_attempt_[0-9]{4}(-[0-9]{2}){5}_?",
-    /* Brightspace: 42-7 - Ada King - DATE - */
-    "^([0-9]+-[0-9]+ - ([^ /]| [^-/])+) - ([^-/]|-[0-9])+(- |/|$)",
+    /* Brightspace: 42-7 - Ada King - DATE - , perhaps with no blank after the name */
+    "^([0-9]+-[0-9]+ - ([^-/]|-[^ /])*[^- /]) ?- ([^-/]|-[0-9])+(- |/|$)",
+    /* Canvas, from a quiz: kingada42_question_7_1234_ */
+    "^([^/]+)_question_[0-9]+_[0-9]+_",
     /* Canvas, when marking is anonymous: anon_k3Xq9_LATE_1234_ */
     "^((LATE_)?anon_(LATE_)?[a-z0-9]{5}(_LATE)?)_([0-9]+_|(text|link)\\.html$)",
     /* Canvas: kingada_LATE_42_1234_, or a group's name. The name has no other long number. */
@@ -68,9 +70,11 @@ static const char *file_meant_by(const char *name) {
 /* The student whom the name starts with, or NULL. */
 static const char *owner_in_name(const char *name, bool is_folder) {
     regmatch_t groups[3];
-    if (find_site_prefix(name, is_folder ? SITES_WITH_FOLDERS : COUNT_OF(site_prefixes), groups))
-        return replaced(replaced(format("%.*s", (int)groups[1].rm_eo, name), "_LATE", ""), "LATE_",
-                        "");
+    if (find_site_prefix(name, is_folder ? SITES_WITH_FOLDERS : COUNT_OF(site_prefixes), groups)) {
+        const char *owner = format("_%.*s_", (int)groups[1].rm_eo, name);
+        owner = replaced(replaced(owner, "_LATE_", "_"), "_late_", "_");
+        return format("%.*s", (int)strlen(owner) - 2, owner + 1);
+    }
     const char *file = !is_folder && is_c_name(name) ? file_meant_by(name) : NULL;
     if (!file || !find_word(name, file, groups))
         return NULL;
@@ -109,9 +113,9 @@ struct student *students_among(const char *const *entries) {
 
 /* Returns NULL, or the problem. */
 static const char *run_unpacker(const char *const *words, const char *folder, const char *output) {
-    struct process *run =
-        process_start((struct command){words[0], words + 1, .cwd = folder, .output_path = output,
-                                       .max_file_size = UNPACKED_MIB_MAX << 20, .is_tool = true});
+    struct process *run = process_start(
+        (struct command){words[0], words + 1, .cwd = folder, .output_path = output,
+                         .max_file_size = (long)UNPACKED_MIB_MAX * MIB, .is_tool = true});
     bool has_ended = process_wait_at_most(run, scaled(UNPACK_SECONDS));
     bool only_warned = run->exit_code == 1 && strcmp(words[0], "unzip") == 0;
     if (has_ended && (run->exit_code == 0 || only_warned))
@@ -217,7 +221,7 @@ struct handed_file *files_of(const struct student *student, const char *scratch)
 
 /* ---- Ranking each file by how likely it is to be the answer ---- */
 
-enum { SOURCE_MAX = 1024 * 1024, NAMES_SHOWN = 8 };
+enum { NAMES_SHOWN = 8 };
 
 enum rank {
     NO_CANDIDATE,
@@ -231,7 +235,7 @@ enum rank {
 /* Returns NULL, and gives the file a problem, if it cannot be C. */
 static const char *read_source(struct handed_file *file) {
     struct stat info;
-    if (!file->problem && (stat(file->path, &info) < 0 || info.st_size > SOURCE_MAX))
+    if (!file->problem && (stat(file->path, &info) < 0 || info.st_size > MIB))
         file->problem = "over 1 MiB";
     if (file->problem)
         return NULL;
@@ -366,12 +370,11 @@ const char *describe_unclaimed(const struct handed_file *files) {
             args_add(is_c_name(file->name) ? &names : &plain, file->name);
     }
     args_add_all(&names, plain.items);
-    const char *list = "";
-    for (size_t i = 0; i < names.count && i < NAMES_SHOWN; i++)
-        list = format("%s, %s", list, names.items[i]);
+    struct args shown =
+        lines_between(names, 0, names.count < NAMES_SHOWN ? names.count : NAMES_SHOWN);
     if (names.count > NAMES_SHOWN)
-        list = format("%s, %zu more", list, names.count - NAMES_SHOWN);
+        args_add(&shown, format("%zu more", names.count - NAMES_SHOWN));
     if (from_project > 0)
-        list = format("%s, %zu of the project's own files", list, from_project);
-    return *list ? list + 2 : "";
+        args_add(&shown, format("%zu of the project's own files", from_project));
+    return joined(shown, ", ");
 }

@@ -93,8 +93,8 @@ static void describe_part(const struct part *part, bool is_hidden) {
                                  part->crash_cause, part->program, part->scenarios};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         puts(texts[i] ? replaced(texts[i], "\n", " ") : "");
-    printf("%d %d %d %d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
-           part->explored, part->no_sanitizer, part->essential, part->needs_step, part->seconds);
+    printf("%d %d %d %d %d %d %d %g\n", is_hidden, part->points, part->step, part->threads,
+           part->explored, part->no_sanitizer, part->needs_step, part->seconds);
 }
 
 /* Returns the exit code of a child process that runs the part as a unit test, under a watchdog. */

@@ -27,7 +27,6 @@ struct part {
     int step;              /* from 1; the parts are listed in the order of their steps */
     const char *program;   /* the part tests this program, built on the learner's code */
     const char *scenarios; /* in place of `run`: the harness's scenarios or groups, or "all" */
-    bool essential;        /* it fails only if the code dies or loses data: see fail_step */
     int needs_step;        /* an earlier, optional step; whoever skips that skips this part too */
 };
 

@@ -2,7 +2,6 @@
 #include "learner.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,9 +10,8 @@
 
 enum { SCREEN_LINES = 19, WARNINGS_MAX = 2, PASSES_MAX = 6, PRINTED_MAX = 4 };
 
-struct plan plan_for(const struct study_request *request) {
-    const struct exercise *exercise = request->exercise;
-    struct args paths = answer_paths(exercise, request->work);
+void require_files(const struct study_request *request) {
+    struct args paths = answer_paths(request->exercise, request->work);
     for (size_t i = 0; i < paths.count; i++) {
         if (!file_exists(paths.items[i]))
             refuse("there is no %s; %s writes it", paths.items[i],
@@ -22,6 +20,11 @@ struct plan plan_for(const struct study_request *request) {
     if (request->valgrind &&
         (!find_on_path("valgrind") || (is_instrumented() && !valgrind_is_on())))
         refuse("--valgrind needs Valgrind to be installed, and a build without IOLOOP_SANITIZE");
+}
+
+struct plan plan_for(const struct study_request *request) {
+    const struct exercise *exercise = request->exercise;
+    require_files(request);
     const char *word = request->words[0];
     struct plan plan = {.keep_going = request->all, .valgrind = request->valgrind};
     plan.step = word ? step_named(exercise, word) : 0;
@@ -82,7 +85,7 @@ static const char *row(enum result result, const char *name, const char *about) 
  */
 static struct args rows_of(const struct report *report, bool by_step, size_t *failing) {
     size_t count = by_step ? (size_t)step_count(report->exercise) : report->count;
-    struct args rows = {arena_alloc((count + 1) * sizeof *rows.items), 0, count + 1};
+    struct args rows = {0};
     *failing = count;
     for (size_t i = 0; i < count; i++) {
         const struct finding *part = by_step ? NULL : &report->findings[i];
@@ -252,9 +255,9 @@ static int check_once(const struct study_request *request) {
     struct args paths = answer_paths(exercise, request->work);
     struct report report = check_answer(exercise, paths, plan);
     for (size_t i = 0; i < paths.count && !report.passed; i++) {
-        const char *swallowed = find_swallowed_line(paths.items[i], text_or_empty(paths.items[i]));
-        if (swallowed)
-            printf("%s.\n", swallowed);
+        const char *warning = find_false_backslash(paths.items[i], text_or_empty(paths.items[i]));
+        if (warning)
+            printf("%s.\n", warning);
     }
     if (report.build_error) {
         printf("%s%s\n", report.build_error, summary(request, &report));

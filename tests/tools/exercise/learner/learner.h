@@ -27,8 +27,8 @@ const char *suggestion(const struct study_request *request, const char *command,
 
 /* check.c */
 int study_check(const struct study_request *request);
-/* The parts to run. Exits with a message if a file is missing, or a word is no step or part. */
-struct plan plan_for(const struct study_request *request);
+void require_files(const struct study_request *request);   /* and Valgrind, if it is wanted */
+struct plan plan_for(const struct study_request *request); /* refuses an unknown step or part */
 
 /* run.c */
 int study_run(const struct study_request *request);

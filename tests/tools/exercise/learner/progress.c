@@ -2,13 +2,12 @@
 #include "learner.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MIB = 1024 * 1024, NUMBER_MAX = 1000 };
+enum { NUMBER_MAX = 1000 };
 
 const char *work_folder(const struct exercise *exercise, const char *work) {
     return format("%s/%s", work, exercise->id);
@@ -19,11 +18,8 @@ static const char *work_file(const struct exercise *exercise, const char *work, 
 }
 
 void make_work_folder(const struct exercise *exercise, const char *work) {
-    const char *const folders[] = {work, work_folder(exercise, work)};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (mkdir(folders[i], 0777) < 0 && errno != EEXIST)
-            refuse("cannot make %s: %s", folders[i], strerror(errno));
-    }
+    make_folder(work);
+    make_folder(work_folder(exercise, work));
 }
 
 /* ---- Records ---- */
@@ -56,10 +52,10 @@ struct args answer_paths(const struct exercise *exercise, const char *work) {
 
 const char *answer_text(const struct exercise *exercise, const char *work) {
     struct args paths = answer_paths(exercise, work);
-    const char *text = "";
+    struct args texts = {0};
     for (size_t i = 0; i < paths.count; i++)
-        text = format("%s%s%s", text, i > 0 ? "\f" : "", text_or_empty(paths.items[i]));
-    return text;
+        args_add(&texts, text_or_empty(paths.items[i]));
+    return joined(texts, "\f");
 }
 
 enum progress progress_of(const struct exercise *exercise, const char *work) {
@@ -89,9 +85,8 @@ void record_check(const struct exercise *exercise, const char *work, const char 
     const char *record = work_file(exercise, work, ".passed");
     if (passed)
         write_record(record, text);
-    else if (strcmp(text_or_empty(record), text) ==
-             0) /* it passed once, by luck or an older check */
-        unlink(record);
+    else if (strcmp(text_or_empty(record), text) == 0)
+        unlink(record); /* it passed once, by luck or an older check */
     if (exercise->is_lab)
         write_record(work_file(exercise, work, ".steps"), format("%d\n", steps));
 }

@@ -5,20 +5,15 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct build begin_build(const struct study_request *request, const char *purpose) {
     const struct exercise *exercise = request->exercise;
-    const char *all = format("%s/.build", work_folder(exercise, request->work));
-    const char *folder = format("%s/%s", all, purpose);
+    const char *all = make_folder(format("%s/.build", work_folder(exercise, request->work)));
     char *full = arena_alloc(PATH_MAX);
-    if ((mkdir(all, 0777) < 0 && errno != EEXIST) || (mkdir(folder, 0777) < 0 && errno != EEXIST) ||
-        !realpath(folder, full))
-        refuse("cannot make %s: %s", folder, strerror(errno));
+    must(realpath(make_folder(format("%s/%s", all, purpose)), full), "realpath");
     return (struct build){{exercise, answer_paths(exercise, request->work), NULL}, .folder = full};
 }
 
@@ -74,9 +69,7 @@ int study_run(const struct study_request *request) {
     if (programs.count == 0)
         refuse("%s has no program to run; %s tries it", request->exercise->id,
                suggestion(request, "check", NULL));
-    struct study_request whole = *request;
-    whole.words = (const char *const[]){NULL};
-    plan_for(&whole); /* which refuses if the files are not there */
+    require_files(request);
     const char *const *words = request->words, *name = programs.items[0];
     const char *page = read_out_option(&words);
     if (*words && is_listed(programs, *words))
@@ -96,7 +89,7 @@ int study_run(const struct study_request *request) {
     }
     const char *program = format("%s/%s", dirname(format("%s", build.folder)), name);
     must(rename(built, program) == 0, "rename"); /* to work/ID/.build/NAME, as the labs say */
-    fprintf(stderr, "%sRunning %s\n", build.warnings ? build.warnings : "", program);
+    fprintf(stderr, "%sRunning %s\n", lines_joined(build.warnings, ""), program);
     struct args line = {0}, settings = {0};
     if (page)
         args_add_all(&line, ARGS(bin_path("stepper"), "--out", page));

@@ -2,7 +2,6 @@
 #include "learner.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,8 +80,7 @@ int study_start(const struct study_request *request) {
     make_work_folder(exercise, request->work);
     printf("%s\n", step_task(exercise, 0));
     if (exercise->is_lab) {
-        bool is_new = progress_of(exercise, request->work) == NOT_STARTED;
-        if (is_new)
+        if (progress_of(exercise, request->work) == NOT_STARTED)
             record_check(exercise, request->work, "", false, 0);
         printf("%s\n", step_task(exercise, current_step(exercise, request->work)));
     }
@@ -91,14 +89,12 @@ int study_start(const struct study_request *request) {
     struct args headers = recipe_values(exercise, "header");
     for (size_t i = 0; i < headers.count; i++)
         copy_unless_there(request, headers.items[i], file_text(headers.items[i]), false);
-    const char *names = "";
     for (size_t i = 0; i < exercise->files.count; i++) {
         const char *starter = exercise_file(exercise, exercise->files.items[i]);
         copy_unless_there(request, starter, file_text(starter), true);
-        names = format("%s%s%s", names, i > 0 ? " and " : "", exercise->files.items[i]);
     }
-    printf("Edit %s only. Then %s, or %s.\n", names, suggestion(request, "check", NULL),
-           suggestion(request, "hint", NULL));
+    printf("Edit %s only. Then %s, or %s.\n", joined(exercise->files, " and "),
+           suggestion(request, "check", NULL), suggestion(request, "hint", NULL));
     return EXIT_SUCCESS;
 }
 

@@ -10,7 +10,7 @@
 static struct process *expect_diagnosis(const char *code, const char *says,
                                         const char *const *env) {
     expect_case("%s", code);
-    put_answer("0.1/sample.c", sample_with(code));
+    put("w/0.1/sample.c", sample_with(code));
     struct process *run = process_run(runner_command(ARGS(CHECK_IT), env));
     expect_brief_failure(run, says);
     expect_says(run, 1, "w/0.1/sample.c:2: ");
@@ -52,10 +52,10 @@ static const char *hangs(void) {
 }
 
 static const char *descriptor_left_open(void) {
-    put_answer("0.1/sample.c", sample_with("if (a < 0) p = (int *)(long)dup(0);"));
+    put("w/0.1/sample.c", sample_with("if (a < 0) p = (int *)(long)dup(0);"));
     expect_brief_failure(RUNNER(CHECK_IT), "misses a close");
     expect_says(RUNNER(CHECK_IT), 1, "8 of 10 points. 2 off for a slip: a leak.");
-    put_answer("0.1/sample.c", sample_with("if (a < 0) { dup(0); " LEAK "}"));
+    put("w/0.1/sample.c", sample_with("if (a < 0) { dup(0); " LEAK "}"));
     expect_brief_failure(RUNNER(CHECK_IT), "misses a close");
     return OK;
 }
@@ -75,9 +75,9 @@ static const char *without_leak_sanitizer(void) {
 #endif
 
     expect_case("memory that is freed, or can still be reached, or is libc's");
-    put_answer("0.1/sample.c",
-               sample_with("free(malloc(1)); void **list = malloc(16); list[1] = malloc(1); "
-                           "list[0] = p; p = (int *)list + 1; setenv(\"A\", \"b\", 1);"));
+    put("w/0.1/sample.c",
+        sample_with("free(malloc(1)); void **list = malloc(16); list[1] = malloc(1); "
+                    "list[0] = p; p = (int *)list + 1; setenv(\"A\", \"b\", 1);"));
     expect_says(process_run(runner_command(ARGS(CHECK_IT), env)), 0, "10 of 10");
     return OK;
 }
@@ -94,7 +94,7 @@ static struct process *check_from_shell(const char *script) {
 }
 
 static const char *odd_starts(void) {
-    put_answer("0.1/sample.c", RIGHT);
+    put("w/0.1/sample.c", RIGHT);
     const char *const scripts[] = {
         "umask 777; ulimit -S -n 32; exec \"$@\" <&- 2>&-",
         "TMPDIR=/proc exec \"$@\"", /* on Linux, a folder with no room */
@@ -114,8 +114,7 @@ static const char *odd_starts(void) {
 static const char *fixed_addresses(void) {
     if (check_from_shell("setarch \"$(uname -m)\" -R true")->exit_code != 0)
         skip("this needs Linux, and leave to turn random addresses off");
-    put_answer(
-        "0.1/sample.c",
+    put("w/0.1/sample.c",
         sample_with("int personality(unsigned long); "
                     "if (!(personality(0xffffffff) & 0x40000)) abort(); // random addresses"));
     expect_says(RUNNER(CHECK_IT), 0, "10 of 10");
@@ -123,15 +122,12 @@ static const char *fixed_addresses(void) {
 }
 
 static const char *copied_build(void) {
-    put_answer("0.1/sample.c", RIGHT);
+    put("w/0.1/sample.c", RIGHT);
     struct command command = runner_command(ARGS(CHECK_IT), NULL);
-    temp_folder("build");
-    temp_folder("build/bin");
-    command.program = temp_path("build/bin/exercise");
+    command.program = put("build/bin/exercise", "");
     file_copy(bin_path("exercise"), command.program);
     expect_says(process_run(command), 0, "10 of 10"); /* only the program has been copied */
-    temp_folder("build/exercises");
-    file_copy(RECIPES "/index.txt", temp_path("build/exercises/index.txt"));
+    put("build/exercises/index.txt", "");
     expect_says(process_run(command), EXIT_USAGE, "cmake -B build");
     return OK;
 }
@@ -140,7 +136,7 @@ static const char *no_room_for_asan(void) {
     need_asan();
     if (is_instrumented() || !file_exists("/proc/self"))
         skip("this needs Linux's `ulimit -v`, and a runner without a sanitizer");
-    put_answer("0.1/sample.c", RIGHT);
+    put("w/0.1/sample.c", RIGHT);
     expect_says(check_from_shell("ulimit -v 4000000; exec \"$@\""), 0, "ASan does not work here");
     return OK;
 }
@@ -150,9 +146,9 @@ static const char *traced(void) {
     if (is_instrumented() || check_from_shell("strace -o /dev/null true")->exit_code != 0)
         skip("this needs strace, and a runner without a sanitizer");
     const char *script = "exec strace -f -e trace=none -o /dev/null \"$@\"";
-    put_answer("0.1/sample.c", RIGHT);
+    put("w/0.1/sample.c", RIGHT);
     expect_says(check_from_shell(script), 0, "10 of 10");
-    put_answer("0.1/sample.c", sample_with(LEAK));
+    put("w/0.1/sample.c", sample_with(LEAK));
     expect_says(check_from_shell(script), 1, "a leak");
     return OK;
 }

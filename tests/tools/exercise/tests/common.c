@@ -12,14 +12,10 @@ const char *sample_with(const char *code) {
         code);
 }
 
-void put_answer(const char *id_and_file, const char *text) {
-    for (const char *const *folder =
-             ARGS("w", format("w/%.*s", (int)strcspn(id_and_file, "/"), id_and_file));
-         *folder; folder++) {
-        if (!file_exists(temp_path(*folder)))
-            temp_folder(*folder);
-    }
-    temp_file(format("w/%s", id_and_file), text);
+const char *put(const char *path, const char *text) {
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        make_folder(temp_path(format("%.*s", (int)(slash - path), path)));
+    return temp_file(path, text);
 }
 
 struct command runner_command(const char *const *args, const char *const *env) {

@@ -31,8 +31,8 @@
 /* A right answer to 0.1, but for `code`, which runs first, on line 2. It may use the pointer p. */
 const char *sample_with(const char *code);
 
-/* Writes w/ID/FILE. */
-void put_answer(const char *id_and_file, const char *text);
+/* As temp_file, but it makes the folders on the way. */
+const char *put(const char *path, const char *text);
 
 struct command runner_command(const char *const *args, const char *const *env);
 #define RUNNER(...) process_run(runner_command(ARGS(__VA_ARGS__), NULL))

@@ -1,7 +1,6 @@
 /* The commands that write a copy of the project, or add to it. These use the real exercises. */
 #include "common.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -100,7 +99,7 @@ static void build_copy(void) {
                 NULL);
 }
 
-/* It works on a copy of the checkout, which has CRLF line ends and is built with -O2. */
+/* It works on a copy of the checkout, which has CRLF line ends and is built with -O3. */
 static const char *other_checkout(void) {
     need_stage1();
     expect_exit(
@@ -110,7 +109,8 @@ static const char *other_checkout(void) {
     const char *script = "copy/tests/tools/exercise/gradescope/run_autograder";
     temp_file(script, replaced(file_text(temp_path(script)), "\n", "\r\n"));
     temp_file("copy/assignment.txt", "only 1.1\r\nweights 1.1=4\r\n");
-    expect_exit(run(CMAKE, ARGS("-S", "copy/stage1_blocking", "-B", "build", "-DCMAKE_C_FLAGS=-O2",
+    expect_exit(run(CMAKE, ARGS("-S", "copy/stage1_blocking", "-B", "build",
+                                "-DCMAKE_C_FLAGS=-O3 -DNDEBUG", "-DCMAKE_BUILD_TYPE=Release",
                                 "-DIOLOOP_SANITIZERS_WORK=0", "-DIOLOOP_TSAN_WORKS=0")),
                 0, NULL);
     build_copy();
@@ -128,9 +128,9 @@ static const char *other_checkout(void) {
     expect_exit(run(proof, ARGS("1.12")), 0, NULL);
     expect_says(run(proof, ARGS("1.12", "wrong")), 0, "caught by");
 
-    expect_case("a double free, which -O2 would remove");
-    put_answer("1.12/sample2.c", replaced(sample_with("int *q = malloc(4); free(q); free(q);"),
-                                          "sample.h", "sample2.h"));
+    expect_case("a double free, which -O3 would remove");
+    put("w/1.12/sample2.c",
+        replaced(sample_with("int *q = malloc(4); free(q); free(q);"), "sample.h", "sample2.h"));
     expect_says(run(runner, ARGS("check", "1.12", "--work=w")), 1, "a crash");
 
     expect_case("the checkout is renamed");

@@ -32,10 +32,7 @@ static const char *read_json(const char *keys) {
 /* The answer is right, but for `mischief`, which runs only in the last part. */
 static void expect_last_part_lost(const char *mischief, const char *says) {
     expect_case("%s", mischief);
-    temp_file("in/sample.c", format("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
-                                    "#include \"sample.h\"\nint larger(int a, int b) {\n"
-                                    "    if (a < 0) { %s }\n    return a > b ? a : b;\n}\n",
-                                    mischief));
+    put("in/sample.c", sample_with(format("if (a < 0) { %s }", mischief)));
     expect_exit(RUNNER("grade", "in", "--json", "results.json"), 0, NULL);
     expect_text("the score", read_json("score"), "6\n", NULL);
     expect_text("the last part's score", read_json("tests 2 score"), "0\n", NULL);
@@ -43,7 +40,6 @@ static void expect_last_part_lost(const char *mischief, const char *says) {
 }
 
 static const char *mishaps(void) {
-    temp_folder("in");
     expect_last_part_lost("abort();", "a crash");
     expect_last_part_lost("exit(0);", "an exit before");
     expect_last_part_lost("puts(\"ok\"); _exit(0);", "an exit before");
@@ -53,7 +49,7 @@ static const char *mishaps(void) {
     expect_case("an answer that does not compile, or includes the solution");
     const char *const answers[] = {"int larger(", "#include \"answers/sample.c\""};
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
-        temp_file("in/sample.c", answers[i]);
+        put("in/sample.c", answers[i]);
         expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 0 of 10");
         expect_text("the most for the last part", read_json("tests 2 max_score"), "4\n", NULL);
     }
@@ -67,7 +63,6 @@ static const char *mishaps(void) {
 
 /* The answer starts a process in a session of its own, and then both hang. */
 static const char *hang_and_orphan(void) {
-    temp_folder("in");
     const char *pid = temp_path("pid");
     expect_last_part_lost(format("if (fork() == 0) { setsid(); FILE *file = fopen(\"%s\", \"w\"); "
                                  "fprintf(file, \"%%d\", getpid()); fclose(file); } sleep(600);",
@@ -84,8 +79,7 @@ static const char *hang_and_orphan(void) {
 /* ---- Slips ---- */
 
 static const char *slips(void) {
-    temp_folder("in");
-    temp_file("in/sample.c", "int larger(int a, int b) { return b; }\n");
+    put("in/sample.c", "int larger(int a, int b) { return b; }\n");
     expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 8 of 10");
     expect_text("the part that was broken", read_json("tests 0 status"), "failed\n", NULL);
     expect_text("a part that passed", read_json("tests 1 score"), "6\n", NULL);
@@ -98,7 +92,7 @@ static const char *slips(void) {
 
     need_asan();
     expect_case("a leak in every part");
-    temp_file("in/sample.c", sample_with("for (int i = 0; i < 9; i++) p = malloc(1); p = 0;"));
+    put("in/sample.c", sample_with("for (int i = 0; i < 9; i++) p = malloc(1); p = 0;"));
     expect_says(RUNNER("grade", "in", "--json", "results.json"), 0, " 8 of 10");
     expect_text("a part's status", read_json("tests 1 status"), "passed\n", NULL);
     expect_contains("the reason", read_json("tests 3 output"), "a leak", NULL);
@@ -106,10 +100,9 @@ static const char *slips(void) {
 }
 
 static const char *labs_by_name(void) {
-    temp_folder("in");
-    temp_file("in/sample.c", RIGHT);
-    temp_file("in/units.c", UNITS);
-    temp_file("in/clock.c", CLOCK(""));
+    put("in/sample.c", RIGHT);
+    put("in/units.c", UNITS);
+    put("in/clock.c", CLOCK(""));
     expect_says(RUNNER("grade", "in"), 0, " 10 of 10 ");
     expect_says(RUNNER("grade", "in", "--only=0"), 0, " 10 of 10 ");
     expect_says(RUNNER("grade", "in", "--only=lab0,capstone0"), 0, " 10 of 20 ");
@@ -129,14 +122,13 @@ static const char *labs_by_name(void) {
 /* ---- Weights ---- */
 
 static const char *weights(void) {
-    temp_folder("in");
-    temp_file("in/sample.c", HALF_RIGHT);
+    put("in/sample.c", HALF_RIGHT);
     expect_says(RUNNER("grade", "in", "--only=0,labs", "--weights=0=9,0.1=2.5,lab0=1",
                        "--json=results.json"),
                 0, "1.5 of 3.5  in\n");
     expect_text("the score", read_json("score"), "1.5\n", NULL);
     expect_text("the most for a part", read_json("tests 1 max_score"), "1.5\n", NULL);
-    temp_file("in/sample.c", "int larger(int a, int b) { return b; }\n");
+    put("in/sample.c", "int larger(int a, int b) { return b; }\n");
     expect_says(RUNNER("grade", "in", "--slip=70"), 0, "  3 of 10 ");
 
     for (const char *const *bad =
@@ -175,7 +167,7 @@ static const char *assignment_file(void) {
 /* ---- Hidden parts ---- */
 
 static struct process *run_with_hidden(const char *answer, const char *const *args) {
-    put_answer("0.2/year.c", answer);
+    put("w/0.2/year.c", answer);
     return process_run(
         runner_command(args, ARGS("EXERCISE_INDEX=" RECIPES "/first-format-index.txt")));
 }
@@ -218,7 +210,7 @@ static const char *hidden_parts(void) {
 
 /* ---- A class of untidy submissions, graded in one command ---- */
 
-#define STARTER "(the starter)"
+#define STARTER NULL
 #define MOODLE "_assignsubmission_file_"
 #define PROJECT "ioloop/tests/tools/exercise/0.1_sample/"
 
@@ -277,6 +269,14 @@ static const struct {
     {"54-7 - Li, Al-Bo - 2026-03-02 1030/sample.c", RIGHT, "54-7 - Li, Al-Bo", 10, "2 different"},
     {"team_10_01_a/sample.c", RIGHT, "team_10_01_a", 10, ""},
     {"team_10_02_a/sample.c", HALF_RIGHT, "team_10_02_a", 6, ""},
+    {"liming_late_71_8001_sample.c", RIGHT, NULL, 0, NULL},
+    {"liming_71_8002_notes.pdf", "%PDF", "liming_71", 10, "ignored: "},
+    {"wuyi72_question_301_8003_sample.c", RIGHT, NULL, 0, NULL},
+    {"wuyi72_question_302_8004_notes.pdf", "%PDF", "wuyi72", 10, "ignored: "},
+    {"55-7 - Bo Xu- Mar 1, 2026 930 AM/notes.pdf", "%PDF", NULL, 0, NULL},
+    {"55-7 - Bo Xu- Mar 2, 2026 930 AM/sample.c", RIGHT, "55-7 - Bo Xu", 10, "ignored: "},
+    {"sjis/sample.c", RIGHT "char *s = \"\x95\\\";\n", "sjis", 0, "the string does not end"},
+    {"utf8/sample.c", RIGHT "char *s = \"表\\\"\";\n", "utf8", 10, ""},
     {"mei/sample.c", BIG5, "mei", 0, "Save the file as UTF-8\",yes"},
     {"hw1_vic_attempt_2026-03-01-09-30-00.txt", "a receipt", NULL, 0, NULL},
     {"hw1_vic_attempt_2026-03-01-09-30-00_sample.c", RIGHT, "hw1_vic", 10, "ignored: "},
@@ -285,13 +285,6 @@ static const struct {
     {"=1+\"x\",\n\033/sample.c", RIGHT, "'=1+\"\"x\"\",\\x0a\\x1b", 10, ""},
     {"index.html", "<html>", "index.html", 0, "nothing to grade; submitted: index.html"},
 };
-
-static const char *put(const char *path, const char *text) {
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
-        mkdir(temp_path(format("%.*s", (int)(slash - path), path)), 0777);
-    return temp_file(path,
-                     strcmp(text, STARTER) == 0 ? file_text(SAMPLES "/0.1_sample/sample.c") : text);
-}
 
 /* Runs `exercise grade` on everything in class/, as a shell would. */
 static struct process *grade_all(const char *jobs) {
@@ -326,7 +319,9 @@ static void put_as_utf16(const char *path, const char *text) {
 static const char *untidy_class(void) {
     int rows = 1;
     for (size_t i = 0; i < COUNT_OF(class); i++) {
-        put(format("class/%s", class[i].path), class[i].text);
+        const char *text = class[i].text;
+        put(format("class/%s", class[i].path),
+            text ? text : file_text(SAMPLES "/0.1_sample/sample.c"));
         rows += class[i].name != NULL;
     }
     put_as_utf16("class/yan/sample.c", RIGHT);

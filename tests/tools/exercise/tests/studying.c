@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
@@ -31,7 +30,7 @@ static const char *studying(void) {
     file_write(answer, "i\0n\0t\0", 6);
     expect_says(RUNNER("check", "0.1", "--work=w"), 1, "save it as UTF-8");
     temp_file("w/0.1/sample.c", BIG5);
-    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "sample.c:2: this // comment ends in byte");
+    expect_says(RUNNER("check", "0.1", "--work=w"), 1, "sample.c:2: a Big5");
     return OK;
 }
 
@@ -44,7 +43,7 @@ static const char *hints_and_solution(void) {
     expect_says(RUNNER("hint", "0.1", "--work=w"), 0, "That is all of them");
     struct process *run = RUNNER("solution", "0.1");
     expect_says(run, 0, "misconception");
-    put_answer("0.1/sample.c", run->out.data);
+    put("w/0.1/sample.c", run->out.data);
     run = RUNNER("check", "0.1", "--work=w");
     expect_says(run, 0, "0.1 passed");
     expect_says(run, 0, "\nThe solution's opening comment is shown");
@@ -64,31 +63,29 @@ static const char *first_failure_only(void) {
     expect_says(RUNNER("check", "0.1", "third", "--work=w"), EXIT_USAGE, "first second negative");
 
     expect_case("much output, many warnings and many errors");
-    put_answer("0.1/sample.c",
-               sample_with("int c, d, e, f; while (b++ < 99) puts(\"x\"); return -1;"));
+    put("w/0.1/sample.c", sample_with("int c, d, e, f; while (b++ < 99) puts(\"x\"); return -1;"));
     expect_brief_failure(RUNNER("check", "0.1", "--work=w"), "it printed:   x");
-    put_answer("0.1/sample.c", repeated("int x = y;\n", 40));
+    put("w/0.1/sample.c", repeated("int x = y;\n", 40));
     expect_brief_failure(RUNNER("check", "0.1", "--work=w"), "sample.c:1:");
     return OK;
 }
 
 /* The check calls format, note and fclose itself. It would fail if it got the learner's. */
 static const char *helpers_names(void) {
-    put_answer("0.1/sample.c",
-               "#include \"sample.h\"\nint notes = 1;\n"
-               "int format(int a, int b) { return a > b; }\n"
-               "int fclose(int a) { return a * notes; }\n"
-               "int main(void) { return 3; }\n"
-               "int larger(int a, int b) { return fclose(format(a, b) ? a : b); }\n");
+    put("w/0.1/sample.c", "#include \"sample.h\"\nint notes = 1;\n"
+                          "int format(int a, int b) { return a > b; }\n"
+                          "int fclose(int a) { return a * notes; }\n"
+                          "int main(void) { return 3; }\n"
+                          "int larger(int a, int b) { return fclose(format(a, b) ? a : b); }\n");
     expect_says(RUNNER("check", "0.1", "--work=w"), 0, "0.1 passed: 10 of 10");
     return OK;
 }
 
 /* A verdict does not come from the words that were printed. */
 static const char *misleading_words(void) {
-    put_answer("0.1/sample.c", sample_with("puts(\"skip  this\");"));
+    put("w/0.1/sample.c", sample_with("puts(\"skip  this\");"));
     expect_says(RUNNER("check", "0.1", "--work=w"), 0, "ok    second");
-    put_answer("0.1/sample.c", sample_with("if (a < 0) abort(); // a hang-up"));
+    put("w/0.1/sample.c", sample_with("if (a < 0) abort(); // a hang-up"));
     struct process *run = RUNNER("debug", "0.1", "--work=w");
     expect_says(run, 0, "/check negative\n");
     expect_lacks("what it said", run->out.data, "When it hangs", NULL);
@@ -109,7 +106,7 @@ static const char *watching(void) {
 }
 
 static const char *debugging(void) {
-    put_answer("0.1/sample.c", sample_with("if (a < 0) abort();"));
+    put("w/0.1/sample.c", sample_with("if (a < 0) abort();"));
     struct process *run = RUNNER("debug", "0.1", "--work=w");
     expect_says(run, 0, "/check negative\n");
     if (!find_on_path("gdb"))
@@ -125,7 +122,7 @@ static const char *debugging(void) {
 
 static const char *under_valgrind(void) {
     valgrind_add_command(&(struct args){0}); /* which skips where Valgrind cannot be used */
-    put_answer("0.1/sample.c", sample_with("p = malloc(4); if (*p == 12345) puts(\"\"); free(p);"));
+    put("w/0.1/sample.c", sample_with("p = malloc(4); if (*p == 12345) puts(\"\"); free(p);"));
     struct process *run = RUNNER("check", "0.1", "--valgrind", "--work=w");
     expect_brief_failure(run, "a value that was never set");
     expect_says(run, 1, "w/0.1/sample.c:2: ");
@@ -137,19 +134,18 @@ static const char *under_valgrind(void) {
 /* ---- Folders from the first release ---- */
 
 static const char *first_format_work(void) {
-    const char *const files[][2] = {{"0.1/sample.c", RIGHT},
-                                    {"0.1/.passed", RIGHT},
-                                    {"0.1/.hints", "2\n"},
-                                    {"0.1/README.md", "# 0.1 An older task\n"},
-                                    {"0.1/sample.h", "/* older */\n"}};
+    const char *const files[][2] = {{"w/0.1/sample.c", RIGHT},
+                                    {"w/0.1/.passed", RIGHT},
+                                    {"w/0.1/.hints", "2\n"},
+                                    {"w/0.1/README.md", "# 0.1 An older task\n"},
+                                    {"w/0.1/sample.h", "/* older */\n"}};
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        put_answer(files[i][0], files[i][1]);
+        put(files[i][0], files[i][1]);
     expect_says(RUNNER("list", "--work=w"), 0, "0.1  passed");
     expect_says(RUNNER("start", "0.1", "--work=w"), 0, "the one that counts is different");
     expect_says(RUNNER("check", "0.1", "--work=w"), 0, "0.1 passed: 10 of 10");
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        expect_text(files[i][0], file_text(temp_path(format("w/%s", files[i][0]))), files[i][1],
-                    NULL);
+        expect_text(files[i][0], file_text(temp_path(files[i][0])), files[i][1], NULL);
     expect_says(RUNNER("hint", "0.1", "--work=w"), 0, "## Hint 3");
     return OK;
 }
@@ -176,7 +172,7 @@ static const char *steps(void) {
     expect_brief_failure(RUNNER("check", "lab0", "--work=w"), "FAIL  step 1: Nanoseconds");
     expect_says(RUNNER("hint", "lab0", "--work=w"), 0, "How many nanoseconds");
 
-    put_answer("lab0/units.c", UNITS);
+    put("w/lab0/units.c", UNITS);
     expect_says(RUNNER("check", "lab0", "1", "--work=w"), 0, "lab0 step 1 passed");
     run = RUNNER("check", "lab0", "--work=w");
     expect_brief_failure(run, "ok    step 1: Nanoseconds\nFAIL  step 2: The clock");
@@ -189,15 +185,15 @@ static const char *steps(void) {
     expect_says(RUNNER("hint", "lab0", "1", "--work=w"), 0, "## Hint 2");
     expect_says(RUNNER("check", "lab0", "4", "--work=w"), EXIT_USAGE, "steps 1 to 3");
 
-    put_answer("lab0/clock.c", CLOCK(""));
+    put("w/lab0/clock.c", CLOCK(""));
     expect_says(RUNNER("check", "lab0", "--work=w"), 0, "lab0 passed: 3 of 3 steps, 10 of 10");
     expect_says(RUNNER("list", "--work=w"), 0, "passed   3 of 3 steps");
     return OK;
 }
 
 static const char *optional_step(void) {
-    put_answer("lab0/units.c", UNITS);
-    put_answer("lab0/clock.c", replaced(CLOCK(""), "MONOTONIC", "REALTIME"));
+    put("w/lab0/units.c", UNITS);
+    put("w/lab0/clock.c", replaced(CLOCK(""), "MONOTONIC", "REALTIME"));
     expect_brief_failure(RUNNER("check", "lab0", "--work=w"), "skip lab0 2` passes over it");
     expect_says(RUNNER("skip", "lab0", "1", "--work=w"), EXIT_USAGE, "(optional)");
     expect_says(RUNNER("skip", "lab0", "--work=w"), 0, "Step 2 is skipped");
@@ -207,7 +203,7 @@ static const char *optional_step(void) {
     expect_says(RUNNER("grade", "w", "--only=lab0"), 0, " 7 of 10");
 
     expect_case("the learner comes back to it");
-    put_answer("lab0/clock.c", CLOCK(""));
+    put("w/lab0/clock.c", CLOCK(""));
     expect_says(RUNNER("check", "lab0", "2", "--work=w"), 0, "step 2 passed");
     expect_says(RUNNER("check", "lab0", "--work=w"), 0, "3 of 3 steps, 10 of 10");
     return OK;
@@ -222,7 +218,7 @@ static const char *cost_of_mistakes(void) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (strstr(cases[i][0], "abort"))
             need_asan();
-        put_answer("capstone0/later.c", cases[i][0]);
+        put("w/capstone0/later.c", cases[i][0]);
         expect_says(RUNNER("grade", "w", "--only=capstone0"), 0, cases[i][1]);
     }
     return OK;
@@ -234,20 +230,20 @@ static const char *solution_by_step(void) {
     expect_says(run, 0, "{\n    return time(NULL) * SECOND;\n}\n");
     run = RUNNER("solution", "lab0", "clock.c");
     expect_lacks("the solution", run->out.data, "from step", NULL);
-    put_answer("lab0/clock.c", run->out.data);
-    put_answer("lab0/units.c", RUNNER("solution", "lab0", "units.c")->out.data);
+    put("w/lab0/clock.c", run->out.data);
+    put("w/lab0/units.c", RUNNER("solution", "lab0", "units.c")->out.data);
     expect_says(RUNNER("check", "lab0", "2", "--work=w"), 0, "step 2 passed");
     return OK;
 }
 
 static const char *harness_step(void) {
-    put_answer("lab0/units.c", UNITS);
-    put_answer("lab0/clock.c", CLOCK("static int calls; if (calls++) exit(9);"));
+    put("w/lab0/units.c", UNITS);
+    put("w/lab0/clock.c", CLOCK("static int calls; if (calls++) exit(9);"));
     struct process *run = RUNNER("check", "lab0", "--work=w");
     expect_brief_failure(run, "FAIL  step 3");
     expect_number("the scenarios reported", occurrences(run->out.data, "scenario:"), 1, NULL);
     need_asan();
-    put_answer("lab0/clock.c", CLOCK("static int calls; if (calls++) abort();"));
+    put("w/lab0/clock.c", CLOCK("static int calls; if (calls++) abort();"));
     expect_brief_failure(RUNNER("check", "lab0", "3", "--work=w"), "w/lab0/clock.c:2: ");
     return OK;
 }
@@ -261,10 +257,10 @@ static void expect_runs(const char *says, bool on_own_clock) {
 }
 
 static const char *running(void) {
-    put_answer("capstone0/later.c", LATER(""));
-    put_answer("lab0/units.c", UNITS);
-    put_answer("lab0/clock.c", CLOCK("if (getenv(\"EXERCISE_INDEX\") && "
-                                     "!getenv(\"EXERCISE_VERDICT\")) fputs(\"tick\", stderr);"));
+    put("w/capstone0/later.c", LATER(""));
+    put("w/lab0/units.c", UNITS);
+    put("w/lab0/clock.c", CLOCK("if (getenv(\"EXERCISE_INDEX\") && "
+                                "!getenv(\"EXERCISE_VERDICT\")) fputs(\"tick\", stderr);"));
     expect_runs("lab0: the reference, because yours has not passed", false);
     expect_says(RUNNER("check", "lab0", "--work=w"), 0, "runs stage1_blocking on your code");
     expect_runs("lab0: your code", true);
@@ -274,7 +270,7 @@ static const char *running(void) {
     expect_exit(run, 1, "the fetcher's own exit code should come through");
     expect_contains("its standard error", run->err.data, "TLS", NULL);
 
-    put_answer("lab0/units.c", UNITS "\n");
+    put("w/lab0/units.c", UNITS "\n");
     expect_runs("lab0: the reference, because yours has changed", false);
     expect_says(RUNNER("run", "0.1", "--work=w"), EXIT_USAGE, "no program");
     expect_says(RUNNER("run", "lab0", "--work=w", "--out"), EXIT_USAGE, "--out needs");
@@ -295,7 +291,7 @@ static const char *black_box(void) {
          "a leak"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_case("%s", cases[i][1]);
-        put_answer("capstone0/later.c", cases[i][0]);
+        put("w/capstone0/later.c", cases[i][0]);
         struct process *run = RUNNER("check", "capstone0", "--work=w");
         expect_brief_failure(run, cases[i][1]);
         expect_says(run, 1, "w/capstone0/later.c:2: ");
@@ -305,7 +301,7 @@ static const char *black_box(void) {
 
 static const char *black_box_hang(void) {
     need_asan();
-    put_answer("capstone0/later.c", LATER("while (argc) continue;"));
+    put("w/capstone0/later.c", LATER("while (argc) continue;"));
     struct process *run = RUNNER("check", "capstone0", "--work=w");
     expect_brief_failure(run, "a hang");
     if (!file_exists("/proc/self/task"))
@@ -328,8 +324,8 @@ static void do_lab(const char *id, int step, step_set skipped) {
     const struct exercise *lab = exercise_named(id);
     struct args solutions = files_in(lab, exercise_file(lab, "answers"));
     for (size_t i = 0; i < solutions.count; i++)
-        put_answer(format("%s/%s", id, lab->files.items[i]),
-                   solution_at_step(file_text(solutions.items[i]), step, skipped));
+        put(format("w/%s/%s", id, lab->files.items[i]),
+            solution_at_step(file_text(solutions.items[i]), step, skipped));
 }
 
 #define RUN_LAB(id, ...) on_real_labs(ARGS("run", id, "--work=w", __VA_ARGS__))

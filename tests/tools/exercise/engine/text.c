@@ -1,10 +1,11 @@
-/* Lists folders, matches names, and escapes what is not UTF-8 text (RFC 3629). */
-#include "instructor.h"
+/* Reads and writes text files, matches names, and escapes what is not UTF-8 text (RFC 3629). */
+#include "engine.h"
 
 #include <dirent.h>
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -22,6 +23,50 @@ bool list_folder(const char *path, struct args *names) {
     if (count >= 0)
         free(entries);
     return count >= 0;
+}
+
+struct args names_starting(const char *folder, const char *start) {
+    struct args all = {0}, names = {0};
+    list_folder(folder, &all);
+    for (size_t i = 0; i < all.count; i++) {
+        if (starts_with(all.items[i], start))
+            args_add(&names, all.items[i]);
+    }
+    return names;
+}
+
+const char *make_folder(const char *path) {
+    if (mkdir(path, 0777) < 0 && errno != EEXIST)
+        refuse("cannot make %s: %s", printable(path), strerror(errno));
+    return path;
+}
+
+void write_text_file(const char *path, const char *text) {
+    file_write(path, text, strlen(text));
+}
+
+/* In C, only comments and strings have more than ASCII. */
+static const char *from_utf16(const struct buffer *bytes) {
+    size_t low = (unsigned char)bytes->data[0] == 0xff ? 0 : 1;
+    char *text = arena_alloc(bytes->size / 2 + 1), *end = text;
+    for (const char *unit = bytes->data + 2; unit + 1 < bytes->data + bytes->size; unit += 2)
+        *end++ = (char)(unit[1 - low] == 0 && (unsigned char)unit[low] < 0x80 ? unit[low] : '?');
+    return text;
+}
+
+const char *read_text(const char *path) {
+    struct buffer bytes = {0};
+    file_read(path, &bytes);
+    const char *from = buffer_text(&bytes);
+    bool is_utf16 = starts_with(from, "\xff\xfe") || starts_with(from, "\xfe\xff");
+    char *text = is_utf16 || strlen(from) == bytes.size ? arena_alloc(bytes.size + 1) : NULL;
+    from = is_utf16 ? from_utf16(&bytes) : from + (starts_with(from, "\xef\xbb\xbf") ? 3 : 0);
+    for (char *end = text; text && *from; from++) {
+        if (!starts_with(from, "\r\n"))
+            *end++ = (char)(*from == '\r' ? '\n' : *from);
+    }
+    buffer_free(&bytes);
+    return text;
 }
 
 /* A pattern is tried on thousands of names, so it is compiled only once. */
@@ -83,6 +128,26 @@ static size_t character_size(const unsigned char *bytes) {
     }
     bool is_valid = code >= smallest[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
     return is_valid && !is_control(code) ? size : 0;
+}
+
+const char *find_false_backslash(const char *name, const char *text) {
+    struct args lines = lines_of(text);
+    bool is_utf8 = true;
+    for (const unsigned char *at = (const unsigned char *)text; is_utf8 && *at;) {
+        size_t size = *at < 0x80 ? 1 : character_size(at);
+        is_utf8 = size > 0;
+        at += size;
+    }
+    for (size_t i = 0; i < lines.count && !is_utf8; i++) {
+        for (const char *at = lines.items[i]; *at; at++) {
+            if ((unsigned char)*at >= 0x80 && at[1] == '\\' && (!at[2] || at[2] == '"'))
+                return format(
+                    "%s:%zu: a Big5, GBK or Shift-JIS character ends in byte 0x5C. C reads "
+                    "that as a backslash, so the %s. Save the file as UTF-8",
+                    name, i + 1, at[2] ? "string does not end" : "next line is joined to this one");
+        }
+    }
+    return NULL;
 }
 
 static const char *escape(const char *text, bool keep_newlines) {

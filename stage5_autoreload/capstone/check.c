@@ -94,8 +94,7 @@ static void command_line(void) {
 static void good_settings(void) {
     const char *const cases[] = {
         "drain_ms 86400000\nstats_ms 86400000\nidle_ms 86400000\nupstream 65535",
-        "# upstream 2 or 3\n\n \t\n\t upstream \t 1 \n  #note\nidle_ms 09\nstats_ms 0\ndrain_ms "
-        "0\n",
+        "# upstream 2 3\n\n \t\n\t upstream \t 1 \n  #note\nidle_ms 09\nstats_ms 0\ndrain_ms 0\n",
         "upstream 80\r\n\r\nidle_ms 0\r\nstats_ms 0\r\ndrain_ms 0\r\n",
         format("upstream %s80\nidle_ms\r0\nstats_ms%s0\ndrain_ms 0\n", repeated("0", 189),
                repeated(" ", 191)),

@@ -33,6 +33,7 @@ struct probe {
 
     /* What the probe has seen. */
     _Atomic int runs, port;
+    _Atomic int64_t turns;         /* of the loop */
     _Atomic int64_t moves;         /* the calls of send and recv that moved bytes */
     _Atomic int64_t dropped_bytes; /* by send; see made_up_bytes */
     _Atomic int64_t check_time;    /* as given to autoreload_start */

@@ -91,10 +91,12 @@ static void run_for(int ms, int64_t most_wakes, const char *cause) {
     rig.probe->most_wakes = most_wakes;
     allow_time(ms);
     struct patience patience = {.real_limit = new_patience().real_limit};
-    for (int64_t now = rig.probe->now; !is_asleep(); now = rig.probe->now) {
+    for (int64_t turns = rig.probe->turns; !is_asleep();) {
         keep_waiting(&patience, "the relay to sleep in ioloop_start, with nothing to do", cause);
-        if (now < rig.probe->now && now < rig.probe->until)
+        if (turns != rig.probe->turns) { /* it is only slow; even a spin is over after a count */
+            turns = rig.probe->turns;
             patience.real_limit = new_patience().real_limit;
+        }
     }
     rig.probe->most_wakes = INT64_MAX;
     if (rig.probe->has_spun)

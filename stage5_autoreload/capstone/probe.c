@@ -203,6 +203,7 @@ static int sleep_until(struct selector *selector, int64_t deadline) {
 
 static int wait_for_work(struct selector *selector, int64_t timeout) {
     note_run();
+    probe->turns++;
     turn = (struct turn){0};
     int64_t deadline = timeout < 0 ? NEVER : clock_after(probe->now, timeout);
     int ready = fake_clock_real_wait(selector, 0);

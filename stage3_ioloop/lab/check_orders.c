@@ -56,10 +56,11 @@ static void on_ticket(void *arg) {
     explore_say("a callback runs");
     expect_that(pthread_equal(pthread_self(), loop_thread), "callbacks to run on the loop's thread",
                 "one on another thread", "ioloop_add_callback only queues the call");
-    expect_that(
-        ticket->number == ticket->caller->ran, "each thread's callbacks to run once each, in order",
-        ticket->number < ticket->caller->ran ? "one that runs again" : "one that is skipped",
-        "the queue is read and changed in two steps, which are not under one lock");
+    if (ticket->number != ticket->caller->ran)
+        fail_step("each thread's callbacks to run once each, in order",
+                  ticket->number < ticket->caller->ran ? "one that runs again"
+                                                       : "one that is skipped",
+                  "the queue is read and changed in two steps, which are not under one lock");
     ticket->caller->ran++;
     explore_post(&ticket->caller->unseen);
     if (ticket->letter == 'n')
@@ -117,8 +118,9 @@ static void add_own(void *unused) {
 static void keep_awake(int fd, unsigned events, void *arg) {
     (void)fd, (void)events, (void)arg;
     static int idle_turns;
-    expect_that(threads_left > 0 || ++idle_turns < 4, "every callback to run", "that one is lost",
-                "the queue is read and changed in two steps, which are not under one lock");
+    if (threads_left == 0 && ++idle_turns == 4)
+        fail_step("every callback to run", "that one is lost",
+                  "the queue is read and changed in two steps, which are not under one lock");
     explore_yield();
 }
 

@@ -11,6 +11,10 @@
 #endif
 #if !defined(HAS_REAL_TSAN) && !defined(__SANITIZE_THREAD__)
 
+#ifndef __clang__ /* with any sanitizer, gcc has declarations of its own for these names */
+#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators */
 
 #define USE(how, address, bytes)                                                                   \

@@ -694,7 +694,7 @@ const struct part parts[] = {
      .scenarios =
          "edit-before-first-check default-check-time quick-edits save-by-rename not-a-change"},
     {"monitor-settles", NULL, 1, "it waits for a file to settle", .step = 6, .needs_step = 3,
-     .scenarios = "deleted-and-back restless-file spoilt-list"},
+     .scenarios = "deleted-and-back unsettled-file spoilt-list"},
     {"monitor-rebuilt", NULL, 1, "it starts a new build, and never half of one", .step = 6,
      .needs_step = 4,
      .scenarios = "replaced-binary by-relative-path through-path through-symlink after-chdir "

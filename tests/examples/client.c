@@ -48,7 +48,7 @@ const char *request_for(const char *path) {
     return format("GET %s HTTP/1.1\r\nHost: test\r\n\r\n", path);
 }
 
-static const char *take(struct client *client, size_t size) {
+static const char *consume(struct client *client, size_t size) {
     while (client->input.size < size)
         expect_true(net_receive(client->fd, &client->input), "a whole body", "it closed early");
     char *taken = arena_alloc(size + 1);
@@ -62,7 +62,8 @@ struct answer client_read_head(struct client *client) {
     expect_true(net_receive_until(client->fd, &client->input, "\r\n\r\n"), "a reply",
                 "the server closed the connection");
     const char *end = strstr(client->input.data, "\r\n\r\n") + 4;
-    struct answer answer = {.head = take(client, (size_t)(end - client->input.data)), .body = ""};
+    struct answer answer = {.head = consume(client, (size_t)(end - client->input.data)),
+                            .body = ""};
     expect_text("the reply's start", format("%.9s", answer.head), "HTTP/1.1 ", NULL);
     answer.status = (int)strtol(answer.head + 9, NULL, 10);
     return answer;
@@ -72,7 +73,7 @@ struct answer client_read(struct client *client) {
     static const char header[] = "\r\nContent-Length: ";
     struct answer answer = client_read_head(client);
     expect_contains("the head", answer.head, header, NULL);
-    answer.body = take(client, strtoul(strstr(answer.head, header) + strlen(header), NULL, 10));
+    answer.body = consume(client, strtoul(strstr(answer.head, header) + strlen(header), NULL, 10));
     return answer;
 }
 

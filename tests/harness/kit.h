@@ -10,7 +10,6 @@
 #include "listening.h"
 #include "lookups.h"
 #include "net.h"
-#include "nginx.h"
 #include "process.h"
 #include "runner.h"
 #include "server.h"

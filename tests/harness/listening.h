@@ -1,4 +1,4 @@
-/* Waiting for a server that has just been started to take its port. */
+/* Starts a server program on loopback, and waits until it has its port. */
 #ifndef HARNESS_LISTENING_H
 #define HARNESS_LISTENING_H
 
@@ -22,5 +22,15 @@ void await_listening(struct served server, int times);
  * the last process is returned, with port 0. */
 struct served start_on_free_port(struct command (*command_for)(int port, const void *arg),
                                  const void *arg, const char *ready);
+
+/* ---- nginx, as a server that this project did not write ---- */
+
+/* Its full name, or NULL if it is not installed. */
+const char *nginx_find(void);
+
+/* Starts it with room for this many connections, or skips the test if it is not installed. It
+ * answers "Hello, world!\n" at /, and serves the files of the temporary folder. One whose name ends
+ * in .shtml is sent in chunks. It stops when the test exits, or at process_stop. */
+struct served nginx_start(int connections);
 
 #endif

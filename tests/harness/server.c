@@ -3,7 +3,6 @@
 #include "connection.h"
 
 #include "expect.h"
-#include "helper_thread.h"
 #include "net.h"
 #include "watchdog.h"
 

@@ -4,13 +4,14 @@
 #include "expect.h"
 #include "valgrind.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #define VALGRIND_SCALE 10.0
-enum { CLEANERS_MAX = 8 };
+enum { CLEANERS_MAX = 8, STACK_SIZE = 256 * 1024 };
 
 static volatile sig_atomic_t interruption;
 static void (*cleaners[CLEANERS_MAX])(void);
@@ -77,4 +78,20 @@ void clean_up_at_exit(void (*clean_up)(void)) {
     }
     expect_true(cleaner_count < CLEANERS_MAX, "room for another clean-up", NULL);
     cleaners[cleaner_count++] = clean_up;
+}
+
+/* A new thread inherits the signal mask of the thread that makes it. */
+pthread_t helper_thread_start(void *(*function)(void *arg), void *arg) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    errno = pthread_create(&thread, &attributes, function, arg);
+    must(errno == 0, "pthread_create");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return thread;
 }

@@ -3,6 +3,7 @@
 #ifndef HARNESS_WATCHDOG_H
 #define HARNESS_WATCHDOG_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #define WATCHDOG_SECONDS 15.0
@@ -28,5 +29,9 @@ bool watchdog_has_fired(void); /* for a function that runs at exit */
 /* Calls `clean_up` when this process exits, and makes the first SIGINT, SIGTERM or SIGHUP an exit
  * at the next wait. A forked child does not inherit the duty. */
 void clean_up_at_exit(void (*clean_up)(void));
+
+/* Starts a thread with every signal blocked, so that those go to the main thread. Its stack is only
+ * 256 KiB, since a server may have thousands of threads. The caller joins or detaches it. */
+pthread_t helper_thread_start(void *(*function)(void *arg), void *arg);
 
 #endif

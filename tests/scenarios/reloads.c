@@ -208,7 +208,7 @@ const struct scenario reloads[] = {
      FROM_STAGE_5(OK)},
     {"deleted-and-back", "none while a file is missing, and one when it is back", deleted_and_back,
      FROM_STAGE_5(OK)},
-    {"restless-file", "a file that keeps changing does not block a reload for another",
+    {"unsettled-file", "a file that keeps changing does not block a reload for another",
      unstable_file, FROM_STAGE_5(OK)},
     {"reload-waits-for-round", "a reload waits for the round, and restarts --count",
      reload_waits_for_round, FROM_STAGE_5(OK)},

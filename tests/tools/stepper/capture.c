@@ -1,8 +1,6 @@
 /* A thread reads the command's output while the main thread waits for the command to end. */
 #include "events.h"
 
-#include "helper_thread.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>

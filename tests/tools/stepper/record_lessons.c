@@ -5,7 +5,6 @@
  * FIGURE, the animation of one turn. Both must be full paths. */
 #include "browser.h"
 #include "events.h"
-#include "helper_thread.h"
 
 #include <fcntl.h>
 #include <signal.h>

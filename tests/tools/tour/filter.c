@@ -1,8 +1,6 @@
 /* Reads the command's output from a pipe, on a thread, while the main thread waits for its end. */
 #include "filter.h"
 
-#include "helper_thread.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -23,6 +23,7 @@ const char *buffer_text(const struct buffer *buffer);
 
 /* The rest allocate from an arena: the memory is kept until exit, and nobody frees it. */
 void *arena_alloc(size_t size); /* zeroed */
+#define lasting arena_alloc     /* the name in an instructor's exercise folder of version 1 */
 char *format(const char *pattern, ...) PRINTF_LIKE(1, 2);
 char *vformat(const char *pattern, va_list arguments) PRINTF_LIKE(1, 0);
 char *repeated(const char *text, size_t times);

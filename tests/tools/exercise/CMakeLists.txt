@@ -93,7 +93,7 @@ endforeach()
 set(index "")
 add_exercise(1 "${CMAKE_CURRENT_SOURCE_DIR}/0.1_sample")
 find_lab(lab0 1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_lab")
-find_lab(capstone0 1 "${CMAKE_CURRENT_SOURCE_DIR}/sample_capstone")
+find_lab(capstone0 1 "${CMAKE_CURRENT_SOURCE_DIR}/tests/whole_program")
 write_index(sample-index.txt)
 
 set(index "")

@@ -26,7 +26,8 @@ static const char *in_answers(const char *name) {
 /* `name` is in answers/. It is a folder, or a file that stands for the first of the files. What it
  * lacks comes from the solution. */
 static struct args read_answer(const char *name, int step, step_set skipped) {
-    struct args texts = {0};
+    size_t room = exercise->files.count + 1;
+    struct args texts = {arena_alloc(room * sizeof *texts.items), 0, room};
     expect_true(file_exists(in_answers(name)), format("answers/%s to exist", name), NULL);
     for (size_t i = 0; i < exercise->files.count; i++) {
         const char *file = exercise->files.items[i];

@@ -294,20 +294,16 @@ static struct args link_command(const struct job *job, struct args linked, const
 }
 
 const char *build_starter_check(const struct exercise *exercise) {
-    static struct args ids, programs;
-    for (size_t i = 0; i < ids.count; i++) {
-        if (strcmp(ids.items[i], exercise->id) == 0)
-            return programs.items[i];
-    }
-    struct build build = {.answer.exercise = exercise, .folder = scratch_folder()};
+    machine_find_room();
+    const char *folder = make_folder(temp_path(format("starter-%s", exercise->id)));
+    struct build build = {.answer.exercise = exercise, .folder = folder};
     struct job job = begin_job(&build, THE_CHECK, NO_SANITIZER);
     struct args linked = {0};
     if (!recipe_value(exercise, "own_main"))
         linked = recipe_values(exercise, "starter");
     const char *program = format("%s/" THE_CHECK, job.folder);
-    run_our_tool(job.folder, link_command(&job, linked, program));
-    args_add(&ids, exercise->id);
-    args_add(&programs, program);
+    if (!file_exists(program))
+        run_our_tool(job.folder, link_command(&job, linked, program));
     return program;
 }
 

@@ -24,6 +24,17 @@ static struct args items_of(const char *list) {
     return words_of(text);
 }
 
+/* One ID that is there twice is most likely a typing mistake for another. */
+static void refuse_repeats(struct args words, const char *source) {
+    struct args ids = {0};
+    for (size_t i = 1; i < words.count; i++) {
+        const char *id = format("%.*s", (int)strcspn(words.items[i], "="), words.items[i]);
+        if (is_listed(ids, id))
+            refuse("%s: \"%s\" is given twice", source, printable(id));
+        args_add(&ids, id);
+    }
+}
+
 /* The runner's own tests have other exercises, and so a file of their own. */
 static struct saved read_saved_settings(void) {
     const char *path = getenv("EXERCISE_INDEX") ? ASSIGNMENT_FILE : CHECKOUT "/" ASSIGNMENT_FILE;
@@ -44,6 +55,7 @@ static struct saved read_saved_settings(void) {
         if (!setting || setting->value)
             refuse("%s: \"%s\" %s", source, printable(words.items[0]),
                    setting ? "is given twice" : "is not only, weights or slip");
+        refuse_repeats(words, source);
         *setting = (struct setting){joined(lines_between(words, 1, words.count), " "), source};
     }
     if (file_exists(path) && !saved.only.value && !saved.weights.value && !saved.slip.value)

@@ -85,7 +85,7 @@ static const char *row(enum result result, const char *name, const char *about) 
  */
 static struct args rows_of(const struct report *report, bool by_step, size_t *failing) {
     size_t count = by_step ? (size_t)step_count(report->exercise) : report->count;
-    struct args rows = {0};
+    struct args rows = {arena_alloc((count + 1) * sizeof *rows.items), 0, count + 1};
     *failing = count;
     for (size_t i = 0; i < count; i++) {
         const struct finding *part = by_step ? NULL : &report->findings[i];

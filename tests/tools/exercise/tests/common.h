@@ -9,7 +9,7 @@
 #define ONCE ON_STAGE(1, OK)
 #define SLOW ONCE, .is_slow = true
 
-/* Right answers. In CLOCK, `first` is code that runs first, on line 2. */
+/* Right answers. In CLOCK and LATER, `first` is code that runs first, on line 2. */
 #define RIGHT "#include \"sample.h\"\nint larger(int a, int b) { return a > b ? a : b; }\n"
 #define UNITS                                                                                      \
     "#include \"units.h\"\nint64_t to_nanoseconds(int64_t s, long n) { return s * 1000000000 + "   \
@@ -19,6 +19,11 @@
     "#include \"units.h\"\nint64_t ioloop_clock(void) {\n#line 2\n" first "\n"                     \
     "struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);\n"                                     \
     "return to_nanoseconds(t.tv_sec, t.tv_nsec); }\n"
+
+#define LATER(first)                                                                               \
+    "#include <stdio.h>\n#include <stdlib.h>\n#include \"clock.h\"\n"                              \
+    "int main(int argc, char **argv) {\n#line 2\n" first "\n"                                      \
+    "printf(\"%d %s\\n\", ioloop_clock() > 0, argv[argc - 1]); }\n"
 
 /* A right answer, but its comment ends in a Big5 character whose second byte is a backslash. */
 #define BIG5                                                                                       \

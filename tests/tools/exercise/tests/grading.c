@@ -113,7 +113,7 @@ static const char *labs_by_name(void) {
     expect_says(run, 0, "lab0: found no clock.c");
     expect_lacks("the marks", run->out.data, "  0 of ", "the other file's steps still count");
 
-    file_copy(SAMPLES "/sample_capstone/answers/later.c", temp_path("in/Later (2).c"));
+    put("in/Later (2).c", LATER(""));
     expect_says(RUNNER("grade", "in", "--only=capstone0", "--weights=capstone0=60"), 0,
                 " 60 of 60 ");
     return OK;
@@ -153,8 +153,9 @@ static const char *assignment_file(void) {
         expect_says(RUNNER("grade", "in"), 0, " 0 of 47.5 ");
     }
     expect_says(RUNNER("grade", "in", "--only=0.1"), 0, " 0 of 2.5 ");
-    for (const char *const *line = ARGS("weights 0.l=5", "weights lab0=5", "weight 0.1=5",
-                                        "weights 0.1=2,5", "only lab0", "slip 20%");
+    for (const char *const *line =
+             ARGS("weights 0.l=5", "weights lab0=5", "weight 0.1=5", "weights 0.1=2,5",
+                  "weights 0.1=2 0.1=5", "only lab0", "slip 20%");
          *line; line++) {
         temp_file("assignment.txt", format("only 0.1\n%s\n", *line));
         expect_says(RUNNER("grade", "in"), EXIT_USAGE, "assignment.txt, line 2: ");

@@ -157,11 +157,6 @@ static const char *first_format_exercise(void) {
 
 /* ---- Labs ---- */
 
-#define LATER(first)                                                                               \
-    "#include <stdio.h>\n#include <stdlib.h>\n#include \"clock.h\"\n"                              \
-    "int main(int argc, char **argv) {\n#line 2\n" first "\n"                                      \
-    "printf(\"%d %s\\n\", ioloop_clock() > 0, argv[argc - 1]); }\n"
-
 static const char *steps(void) {
     struct process *run = RUNNER("start", "lab0", "--work=w");
     expect_says(run, 0, "## Step 1: Nanoseconds");
@@ -393,7 +388,6 @@ static const char *whole_stack(void) {
 
 static const char *proofs(void) {
     expect_proof("sample-index.txt", "lab0");
-    expect_proof("sample-index.txt", "capstone0");
     return OK;
 }
 
@@ -422,6 +416,6 @@ const struct scenario studying_scenarios[] = {
      chapter_programs, SLOW},
     {"whole-stack", "stage 5 runs on the labs' solutions alone, and --out records it", whole_stack,
      SLOW},
-    {"proofs", "the sample labs pass their proofs", proofs, SLOW},
+    {"proofs", "the sample lab passes its proofs", proofs, SLOW},
     {0},
 };

@@ -272,10 +272,13 @@ void refused(void) {
     expect_failed_connects_handled(
         (struct setup){.faults = {.call = "connect", .failures = 10, .error = ECONNREFUSED}});
 
-    expect_case("a connect fails while another connection is open");
+    expect_case("ioloop_add_handler fails, and then a connect, while another connection is open");
     struct link link;
     start_relay(NO_TIMES, PLAINLY);
     open_links(&link, 1);
+    inject((struct faults){.call = "add_handler", .failures = 1, .error = ENOMEM});
+    dial(NOT_SERVED);
+    inject((struct faults){0});
     lose_upstream();
     talk(&link, "the failure of one connection ends another");
     end_relay();

@@ -166,9 +166,8 @@ int count_lines(const char *line) {
     return count;
 }
 
-const char *stats_line(int open, int total, int64_t up, int64_t down) {
-    return format("stats open=%d total=%d up=%lld down=%lld", open, total, (long long)up,
-                  (long long)down);
+const char *stats_line(long long open, long long total, long long up, long long down) {
+    return format("stats open=%lld total=%lld up=%lld down=%lld", open, total, up, down);
 }
 
 /* Any line with just four numbers is taken for statistics. Returns NULL for another line. */
@@ -177,9 +176,7 @@ static const char *as_stats(const char *line) {
     size_t count = 0;
     for (char *rest = (char *)line; count < 5 && (rest = strpbrk(rest, "0123456789"));)
         numbers[count++] = strtoll(rest, &rest, 10);
-    return count != 4 ? NULL
-                      : format("stats open=%lld total=%lld up=%lld down=%lld", numbers[0],
-                               numbers[1], numbers[2], numbers[3]);
+    return count == 4 ? stats_line(numbers[0], numbers[1], numbers[2], numbers[3]) : NULL;
 }
 
 struct args printed_stats(void) {
@@ -233,7 +230,7 @@ static void expect_named_lines(void) {
         note_slip(SLIP_WORDING, format("the line \"%s\", once in each run", listening),
                   escaped(rig.relay->out.data, strnlen(rig.relay->out.data, 200)), NULL);
     if (rig.probe->has_held_back_output)
-        note_slip(SLIP_WORDING, "each line to be flushed at once", "a line that was still in stdio",
+        note_slip(SLIP_RULE, "each line to be flushed at once", "a line that was still in stdio",
                   "call fflush after each line, or setvbuf once");
 }
 
@@ -260,16 +257,12 @@ void expect_all_closed(const char *cause) {
 /* ---- The relay ---- */
 
 /* Small buffers fill sooner. */
-static void shrink_buffers(int fd) {
-    setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){128 * KIB}, sizeof(int));
-    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){128 * KIB}, sizeof(int));
-}
-
 static int prepared(int fd) {
     must(fd >= 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0,
          "make a socket");
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    shrink_buffers(fd);
+    setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){128 * KIB}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){128 * KIB}, sizeof(int));
     return fd;
 }
 
@@ -357,6 +350,8 @@ void expect_clean_stop(int signal, const char *stats, const char *cause) {
     allow_time(500);
     for (double limit = new_patience().real_limit; process_is_running(rig.relay);)
         watchdog_tick(limit, "the relay to exit", cause);
+    if (!signal && rig.relay->signal)
+        fail_step("exit code 0", "death by a signal", "set the handlers before the first line");
     expect_exit(rig.relay, 0, rig.relay->signal ? "the signal has no handler yet" : cause);
     struct args all = printed_stats();
     const char *last = all.count ? all.items[all.count - 1] : "no statistics";
@@ -410,18 +405,12 @@ static bool is_writable(int fd, int milliseconds) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, milliseconds) > 0;
 }
 
-static int socket_error(int fd) {
-    int error = 0;
-    must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
-         "getsockopt");
-    return error;
-}
-
 int dial(const char *cause) {
     int fd = begin_connect(rig.probe->port), error = errno;
     if (fd >= 0) {
         AWAIT(is_writable(fd, 10), "a client's connect to succeed", cause);
-        error = socket_error(fd);
+        must(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0,
+             "getsockopt");
     }
     if (error != 0 && error != ECONNRESET)
         fail("a client's connect to succeed", strerror(error), cause);

@@ -83,8 +83,7 @@ int relay_ms(void);     /* the relay's clock, from its first start */
 void pass_time(int ms); /* and waits until the relay sleeps again */
 void leap_time(int ms); /* in one jump, so a relay that counts ticks may be late after it */
 
-/* Waits until the relay sleeps in its loop. Unless the clock is held, it must sleep for a second.
- */
+/* Waits until the relay sleeps. Unless the clock is held, it must sleep for a second. */
 void await_sleep(const char *cause);
 
 int allowed_lateness(int limit_ms);
@@ -93,7 +92,7 @@ void expect_abort_in_time(int fd, enum side side, int since, int limit_ms);
 
 /* ---- Output and descriptors; wrong wording and a leak are slips ---- */
 
-const char *stats_line(int open, int total, int64_t up, int64_t down);
+const char *stats_line(long long open, long long total, long long up, long long down);
 struct args printed_stats(void); /* each as stats_line would write it */
 void await_stats(const char *line, const char *cause);
 int count_lines(const char *line);

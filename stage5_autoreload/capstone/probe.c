@@ -34,7 +34,8 @@
 #define LEAVE_CONNECTIONS "a signal handler that touches no connection"
 
 enum { BLOCKS_MAX = 16384, FEW_DESCRIPTORS = 64, SIGNALS = 32 };
-enum { SPIN_COUNT = 1000 }; /* so many turns or tries in a row, with no result, are a spin */
+enum { SPIN_COUNT = 1000 }; /* so many turns in a row, with no result, are a spin */
+enum { RETRIES_MAX = 8 };   /* with no loop, several handlers may each try one socket in a turn */
 
 static struct probe *probe;
 static bool has_waited;
@@ -282,9 +283,9 @@ static bool admit_bytes(const char *call, int fd, size_t *size, int flags) {
     if (!admit(call, fd, !(flags & MSG_DONTWAIT)))
         return false;
     if (fd == turn.stalled_fd) {
-        forbid(++turn.retries > SPIN_COUNT, NEVER_BLOCK, "a loop that repeats after EAGAIN");
+        forbid(++turn.retries > RETRIES_MAX, NEVER_BLOCK, "a loop that repeats after EAGAIN");
         errno = EAGAIN;
-        return turn.retries > SPIN_COUNT;
+        return turn.retries > RETRIES_MAX;
     }
     seed = seed * 1664525 + 1013904223;
     uint32_t choice = probe->faults.short_moves ? seed >> 29 : 7;
@@ -300,7 +301,7 @@ static bool admit_bytes(const char *call, int fd, size_t *size, int flags) {
 static ssize_t count_move(ssize_t size) {
     if (size > 0) {
         probe->moves++;
-        fruitless_turns = 0;
+        fruitless_turns = turn.retries = 0;
     }
     return size;
 }
@@ -509,7 +510,8 @@ UNSAFE(int, ioloop_move_timeout, (LOOP, ioloop_timeout timeout, int64_t time),
 UNSAFE_VOID(ioloop_remove_timeout, (LOOP, ioloop_timeout timeout),
     ioloop_remove_timeout(loop, timeout))
 UNSAFE(int, ioloop_add_handler, (LOOP, int fd, unsigned events, HANDLER),
-    ioloop_add_handler(loop, fd, events, handler, arg))
+    port_of(fd) != probe->port && fails("add_handler") /* only for a socket to the upstream */
+        ? -1 : ioloop_add_handler(loop, fd, events, handler, arg))
 UNSAFE(int, ioloop_update_handler, (LOOP, int fd, unsigned events),
     ioloop_update_handler(loop, fd, events))
 UNSAFE(int, ioloop_set_handler, (LOOP, int fd, HANDLER), ioloop_set_handler(loop, fd, handler, arg))

@@ -29,7 +29,7 @@ void expect_bytes(const char *what, const struct buffer *seen, const void *expec
 void expect_contains(const char *what, const char *seen, const char *part, const char *cause);
 void expect_lacks(const char *what, const char *seen, const char *part, const char *cause);
 
-/* `seen` says what has happened if `holds` is false. A check that a learner reads should give it. */
+/* `seen` says what has happened if `holds` is false. Give it in a check that a learner reads. */
 static inline void expect_that(bool holds, const char *expected, const char *seen,
                                const char *cause) {
     if (!holds)

@@ -54,6 +54,17 @@ if(CMAKE_OSX_SYSROOT)
   list(APPEND compiler -isysroot "${CMAKE_OSX_SYSROOT}")
 endif()
 
+# GNU ar and nm spend most of their time loading plugins, which only -flto needs.
+foreach(tool IN ITEMS AR NM)
+  set(command_${tool} "${CMAKE_${tool}}")
+  execute_process(COMMAND ${command_${tool}} --plugin /dev/null --version
+    OUTPUT_VARIABLE version ERROR_QUIET)
+  if(version MATCHES "^GNU " AND NOT link_flags MATCHES "-flto"
+     AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    list(APPEND command_${tool} --plugin /dev/null)
+  endif()
+endforeach()
+
 # The runner runs probe_NAME to learn whether that sanitizer works at the moment.
 function(add_probe name)
   if(ARGN)
@@ -189,8 +200,8 @@ function(write_recipe)
   add_lines(asan_flag ${asan_flags})
   add_lines(tsan_flag ${tsan_flags})
   add_lines(explore_flag ${IOLOOP_EXPLORE})
-  add_lines(ar "${CMAKE_AR}")
-  add_lines(nm "${CMAKE_NM}")
+  add_lines(ar ${command_AR})
+  add_lines(nm ${command_NM})
   add_lines(flag ${arg_FLAGS}
     "-I$<JOIN:$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:check_${id},INCLUDE_DIRECTORIES>>,\nflag -I>")
   add_lines(check_flag ${arg_CHECK_FLAGS})

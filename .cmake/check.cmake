@@ -24,10 +24,10 @@ function(list_built_targets result folder)
   set(${result} ${built} PARENT_SCOPE)
 endfunction()
 
-# add_test_target(name ctest-arguments...) adds a target that builds everything and runs CTest.
-function(add_test_target name)
+# Adds a target that builds everything and runs CTest, with the remaining arguments.
+function(add_test_target name tests_for_each_core)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  math(EXPR jobs "2 * ${cores}") # most tests spend their time waiting
+  math(EXPR jobs "${tests_for_each_core} * ${cores}")
   add_custom_target(${name}
     COMMAND "${CMAKE_CTEST_COMMAND}" --output-on-failure -j ${jobs} ${ARGN}
     WORKING_DIRECTORY "${IOLOOP_BUILD}" USES_TERMINAL VERBATIM)
@@ -41,7 +41,7 @@ macro(add_tests)
     add_subdirectory("${IOLOOP_ROOT}/tests" tests)
     list_built_targets(built "${IOLOOP_START}")
     add_dependencies(everything ${built})
-    add_test_target(check)
+    add_test_target(check 4) # most tests spend their time waiting
     # In a subfolder, Ninja would take this name for the program bin/tour, and only build that.
     add_custom_target(tour COMMAND tour_program USES_TERMINAL VERBATIM)
   endif()

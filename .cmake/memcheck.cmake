@@ -17,4 +17,4 @@ file(WRITE "${lister}"
 file(WRITE "${IOLOOP_BUILD}/CTestCustom.cmake"
   "set(CTEST_CUSTOM_PRE_MEMCHECK [==[\"${CMAKE_COMMAND}\" -P \"${lister}\"]==])\n")
 
-add_test_target(memcheck -T memcheck -L "^(unit|scenario|valgrind)$")
+add_test_target(memcheck 2 -T memcheck -L "^(unit|scenario)$")

@@ -12,7 +12,7 @@
 /* Many bugs are hangs, so the watchdogs are short. */
 static struct process *run_test(const char *test) {
     const char *setting = format("HARNESS_TIME_SCALE=%f", scaled(0.3));
-    return run_ctest(ARGS("-R", format("^%s$", test)), ARGS(setting));
+    return run_ctest(ARGS("-C", "full", "-R", format("^%s$", test)), ARGS(setting));
 }
 
 static bool is_caught(const struct edit *bug, const char *copy) {

@@ -10,5 +10,5 @@ target_compile_options(planted_fault PRIVATE -O0) # an optimiser would remove th
 add_executable(under_valgrind_test under_valgrind_test.c)
 target_link_libraries(under_valgrind_test PRIVATE harness_kit)
 add_dependencies(under_valgrind_test under_valgrind planted_fault)
-add_test(NAME memcheck.planted_faults COMMAND under_valgrind_test)
+add_test(NAME memcheck.planted_faults COMMAND under_valgrind_test CONFIGURATIONS full)
 set_tests_properties(memcheck.planted_faults PROPERTIES LABELS valgrind SKIP_RETURN_CODE 77)

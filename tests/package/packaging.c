@@ -271,7 +271,7 @@ static const struct scenario package[] = {
     {"shared-object", "the library works inside a shared object", in_shared_object,
      ON_STAGE(5, OK)},
     {"fetch-git", "FetchContent from a git URL builds the library alone", fetch_from_git,
-     ON_STAGE(5, OK)},
+     ON_STAGE(5, OK), .is_slow = true},
     {"fetch-archive", "FetchContent from an archive, which has no .git", fetch_from_archive,
      ON_STAGE(5, OK), .is_slow = true},
     {"tarball", "CPack's tarball is a whole package", tarball, ON_STAGE(5, OK), .is_slow = true},

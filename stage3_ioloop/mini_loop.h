@@ -222,7 +222,7 @@ static inline void stop(void) {
     instance()->stopping = true;
 }
 
-/* Call it last of all. It keeps the lock, so a late thread cannot write to the closed waker. */
+/* Call it last of all. It never unlocks, so a late thread cannot write to the closed waker. */
 static inline void close_loop(void) {
     struct ioloop *loop = instance();
     pthread_mutex_lock(&loop->lock);

@@ -229,10 +229,10 @@ static bool catch_up(struct connection *connection) {
 static void drop(struct connection *connection) {
     struct connections *all = connection->all;
     note(connection, "closes the connection");
-    if (connection == all->first)
-        all->first = connection->next;
-    else
+    if (connection->previous)
         connection->previous->next = connection->next;
+    else
+        all->first = connection->next;
     if (connection->next)
         connection->next->previous = connection->previous;
     ioloop_remove_timeout(all->loop, connection->timeout);

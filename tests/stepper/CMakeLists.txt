@@ -24,5 +24,6 @@ if(NOT IOLOOP_SANITIZE) # the page has no C in it for a sanitizer to check
   add_test(NAME stepper.page COMMAND stepper_page_test CONFIGURATIONS full)
   add_test(NAME stepper.real-state COMMAND stepper_page_test draws_the_real_state
            CONFIGURATIONS full)
-  set_tests_properties(stepper.page stepper.real-state PROPERTIES LABELS stepper SKIP_RETURN_CODE 77)
+  set_tests_properties(stepper.page stepper.real-state PROPERTIES LABELS stepper SKIP_RETURN_CODE 77
+                       ENVIRONMENT HARNESS_TIME_SCALE=10) # one test may take Chromium half a minute
 endif()

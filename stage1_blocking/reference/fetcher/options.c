@@ -257,6 +257,8 @@ static const char blanks[][BLANK_MAX + 1] = {
 
 /* The size of the blank that the text ends with, or 0. */
 static size_t last_blank(const char *text, size_t size) {
+    if (size > 0 && text[size - 1] > ' ' && text[size - 1] <= '~') /* the usual case, quickly */
+        return 0;
     for (size_t i = 0; i < sizeof blanks / sizeof *blanks; i++) {
         size_t blank = strlen(blanks[i]);
         if (blank <= size && memcmp(text + size - blank, blanks[i], blank) == 0)
@@ -333,8 +335,6 @@ static void append(struct line *line, char byte) {
     if (line->size == sizeof line->text)
         return;
     line->text[line->size++] = byte;
-    if (byte > ' ' && byte <= '~') /* the usual case: no blank ends with this byte */
-        return;
     size_t blank = last_blank(line->text, line->size);
     if (blank == line->size || line->size - blank > URL_MAX)
         line->size -= blank;

@@ -1,12 +1,13 @@
 # docs_tool keeps the Markdown pages true: a test for each page, and the target `docs` to refresh.
 list(LENGTH IOLOOP_STAGES stage_count)
 string(COMPARE EQUAL ${stage_count} 1 one_stage)
+list(LENGTH IOLOOP_EXPLORE can_explore)
 
 add_executable(docs_tool main.c commands.c diff.c links.c match.c page.c shell.c snippets.c source.c)
 target_link_libraries(docs_tool PRIVATE harness_kit)
 target_compile_definitions(docs_tool PRIVATE
   "DOCS_ROOT=\"${IOLOOP_ROOT}\"" "DOCS_BUILD=\"${IOLOOP_BUILD}\""
-  DOCS_ONE_STAGE=${one_stage} DOCS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
+  DOCS_PARTIAL=$<OR:${one_stage},$<NOT:$<BOOL:${can_explore}>>> DOCS_SANITIZED=$<BOOL:${IOLOOP_SANITIZE}>)
 
 add_executable(docs_tool_test tool_test.c)
 target_link_libraries(docs_tool_test PRIVATE harness_kit)

@@ -43,9 +43,9 @@ static const char *why_not_linux(void) {
     return uname(&system) >= 0 && strcmp(system.sysname, "Linux") == 0 ? NULL : "needs Linux";
 }
 
-/* A stage that is built alone has no other stage's programs. */
+/* A stage that is built alone has no other stage's programs, and some builds have no explorer. */
 static const char *missing_program(const char *command) {
-    for (; DOCS_ONE_STAGE && (command = strstr(command, BIN)); command++) {
+    for (; DOCS_PARTIAL && (command = strstr(command, BIN)); command++) {
         const char *start = command + strlen(BIN);
         const char *name = format("%.*s", (int)strcspn(start, " \t\n\"';|&)"), start);
         if (!file_exists(bin_path(name)))

@@ -186,6 +186,22 @@ static bool finish_part(void *context, size_t job) {
     return false;
 }
 
+/* Whether a whole program gets through a race is luck, and a mark must not depend on luck. */
+static void fail_programs_after_a_race(struct report *report) {
+    const struct finding *race = NULL;
+    for (struct finding *each = report->findings; each < report->findings + report->count; each++) {
+        if (each->explored && each->result == FAILED &&
+            !has_step(optional_steps(report->exercise), each->step))
+            race = each;
+        if (!race || !*each->program || (each->result != PASSED && !is_failure(each)))
+            continue;
+        each->result = FAILED;
+        each->is_fatal = false;
+        each->details = "";
+        each->why = format("  It counts only after the part %s has passed.\n", race->name);
+    }
+}
+
 void run_parts(struct report *report, struct args paths, struct plan plan) {
     struct session session = {report,
                               &plan,
@@ -207,6 +223,7 @@ void run_parts(struct report *report, struct args paths, struct plan plan) {
     remove_tree(session.build.folder);
     report->build_error = session.build.build_error;
     report->warnings = lines_joined(session.build.warnings, "");
+    fail_programs_after_a_race(report);
     add_up(report);
 }
 

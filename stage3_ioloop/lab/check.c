@@ -17,6 +17,8 @@ static void quiet(void) {
     must(dup2(usual, STDOUT_FILENO) >= 0, "dup2");
     struct buffer printed = {0};
     file_catch_up(output, &printed);
+    close(usual);
+    close(output);
     expect_text("what the loop prints", buffer_text(&printed), "",
                 "standard output belongs to the program: take out your printf");
     buffer_free(&printed);

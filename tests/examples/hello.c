@@ -162,6 +162,8 @@ static const char *with_curl(void) {
 }
 
 static const char *recorded_clients(void) {
+    if (valgrind_is_on())
+        skip("the server ends by a signal, so its recording is still open");
     struct command command = EXAMPLE("0");
     const char *path = temp_path("run.json");
     command.env = ARGS(format("IOLOOP_RECORD=%s", path));
